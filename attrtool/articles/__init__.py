@@ -1,0 +1,1 @@
+"""From class names to articles: folders, MediaWiki and dumps."""

@@ -1,0 +1,63 @@
+"""The associations artifact: which class has which attribute."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from attrtool.arrays import Indices, Mask, Matrix
+from attrtool.artifacts.hdf5_artifact import Hdf5Artifact
+from attrtool.artifacts.network import Network
+from attrtool.artifacts.tfidf import Descriptions, Reader
+
+
+@dataclass(kw_only=True)
+class Text:
+    """The articles behind mined associations, and what is needed to read another."""
+
+    reader: Reader
+    descriptions: Descriptions
+    attribute_terms: Indices  # (attributes,) into the reader's terms
+
+
+@dataclass(kw_only=True)
+class Associations(Hdf5Artifact):
+    """A table of classes by attributes, both as a yes or no (the paper's M) and as a strength."""
+
+    kind: ClassVar[str] = "associations"
+    classes: list[str]
+    attributes: list[str]
+    unseen: Mask  # (classes,)
+    weights: Matrix  # (classes, attributes) float32, never negative
+    present: Mask  # (classes, attributes)
+    initial: Mask | None = None  # `present` before optimize-assoc
+    text: Text | None = None  # None for a table made by people
+    joint: Network | None = None  # the joint model of equation 8
+
+    def changes(self) -> tuple[Mask, Mask]:
+        """Return the entries that optimize-assoc added, and those that it removed."""
+        initial = self.present if self.initial is None else self.initial
+        return self.present & ~initial, initial & ~self.present
+
+    def summary(self) -> str:
+        added, removed = self.changes()
+        changed = "" if self.initial is None else f"; {added.sum():,} added, {removed.sum():,} removed"
+        return (
+            f"{len(self.classes):,} classes ({self.unseen.sum():,} unseen), {len(self.attributes):,} attributes, "
+            f"{self.present.sum():,} associations{changed}"
+        )
+
+    def details(self) -> dict[str, Any]:
+        added, removed = (
+            [f"{self.classes[row]}: {self.attributes[column]}" for row, column in np.argwhere(changed)]
+            for changed in self.changes()
+        )
+        return {
+            "classes": self.classes,
+            "unseen": [name for name, unseen in zip(self.classes, self.unseen, strict=True) if unseen],
+            "attributes": self.attributes,
+            "associations": int(self.present.sum()),
+            "source": "articles" if self.text else "table",
+            "added": added,
+            "removed": removed,
+        }

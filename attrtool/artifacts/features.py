@@ -1,0 +1,109 @@
+"""The features artifact: a row of numbers an image."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from attrtool.arrays import Indices, Mask, Matrix
+from attrtool.artifacts.hdf5 import Rows, blocks
+from attrtool.artifacts.hdf5_artifact import Hdf5Artifact
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """The network that made features, and the side in pixels of the centre square that it was shown."""
+
+    name: str
+    size: int
+
+    def __str__(self) -> str:
+        return f"{self.name} at {self.size} px"
+
+
+@dataclass
+class Shard:
+    """Part `index` of `count` of one extraction. `listing` is a digest of the whole list of images."""
+
+    index: int
+    count: int
+    listing: str
+
+
+class _ChosenRows(Rows):
+    def __init__(self, source: Matrix | Rows, chosen: Indices) -> None:
+        self.source, self.chosen = source, chosen
+        self.shape, self.dtype = (len(chosen), source.shape[1]), source.dtype
+
+    def __getitem__(self, rows: slice | Indices) -> Matrix:
+        return self.source[self.chosen[rows]]
+
+
+@dataclass(kw_only=True)
+class Features(Hdf5Artifact):
+    """Image features with their labels. Loaded from a file, `values` stays on disk until it is read."""
+
+    kind: ClassVar[str] = "features"
+    values: Matrix | Rows  # (images, width)
+    labels: Indices  # (images,) into `classes`; -1 for an image without a class
+    classes: list[str]
+    images: list[str] | None = None  # each row's file name
+    file_digests: Indices | None = None  # (images,) uint64, of each image file's bytes
+    backbone: Backbone | None = None
+    columns: list[str] | None = None  # names of the columns, where they have any (from `encode`)
+    unseen: list[str] = field(default_factory=list)  # a benchmark's own unseen classes
+    held_out: Mask | None = None  # (images,) a benchmark's test images, which training leaves out
+    skipped: dict[str, list[str]] = field(default_factory=dict)  # unreadable files: "images" and their "causes"
+    shard: Shard | None = None
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    def read(self, rows: slice | Indices = slice(None)) -> Matrix:
+        """Return some rows, or all, as float32."""
+        return np.asarray(self.values[rows], dtype=np.float32)
+
+    def blocks(self) -> Iterator[tuple[slice, Matrix]]:
+        """Yield all rows as float32, a few megabytes at a time, each block with its place."""
+        return ((block, self.read(block)) for block in blocks(self.values))
+
+    def take(self, rows: Indices) -> Self:
+        """Return these rows as features of their own, without reading them."""
+        return replace(
+            self,
+            values=_ChosenRows(self.values, rows),
+            labels=self.labels[rows],
+            images=None if self.images is None else [self.images[row] for row in rows],
+            file_digests=None if self.file_digests is None else self.file_digests[rows],
+            held_out=None if self.held_out is None else self.held_out[rows],
+        )
+
+    def summary(self) -> str:
+        source = f" ({self.backbone})" if self.backbone else ""
+        classes = len(np.unique(self.labels[self.labels >= 0]))
+        return f"{len(self.labels):,} images of {classes:,} classes, {self.width:,} features each{source}"
+
+    def details(self) -> dict[str, Any]:
+        return {
+            "images": len(self.labels),
+            "width": self.width,
+            "backbone": str(self.backbone) if self.backbone else None,
+            "classes": self.classes,
+            "unseen": self.unseen,
+            "held_out": 0 if self.held_out is None else int(self.held_out.sum()),
+            "skipped": self.skipped.get("images", []),
+            "shard": f"{self.shard.index}/{self.shard.count}" if self.shard else None,
+        }
+
+
+def row_digests(rows: Matrix) -> Indices:
+    """Return a 64-bit digest of each row's float32 values, by which a model knows the images it was fitted on."""
+    # Stored in models, so the multipliers (SplitMix64 of the column's number) must never change.
+    mixed = np.arange(1, rows.shape[1] + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    bits = np.ascontiguousarray(rows, dtype=np.float32).view(np.uint32)
+    digests: Indices = np.einsum("ij,j->i", bits ^ (bits >> 16), mixed | np.uint64(1))
+    return digests

@@ -1,0 +1,37 @@
+"""Artifacts that are stored as JSON."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from attrtool import files
+from attrtool.artifacts.artifact import MADE_BY, Artifact, kind_in
+from attrtool.artifacts.headers import FOREIGN, read_document
+from attrtool.errors import AttrtoolError
+
+
+@dataclass(kw_only=True)
+class JsonArtifact(Artifact):
+    """An artifact whose fields are the keys of one JSON object. People may write one by hand, without the header."""
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        path = Path(path)
+        document = read_document(path)
+        if document is None or "format" in document:
+            cls.require_kind(path, kind_in(document or {}, path) or FOREIGN)
+        try:
+            return msgspec.convert(document, cls)
+        except (msgspec.ValidationError, AttrtoolError) as error:
+            raise AttrtoolError(f"{path}: not valid as {cls.kind} (from {MADE_BY[cls.kind]}): {error}") from error
+
+    def save(self, path: Path | str) -> None:
+        data = msgspec.json.format(msgspec.json.encode(self.header() | msgspec.to_builtins(self)), indent=1) + b"\n"
+        if Path(path) == files.STANDARD_STREAM:
+            sys.stdout.buffer.write(data)
+            return
+        with files.replacing(Path(path)) as partial:
+            partial.write_bytes(data)

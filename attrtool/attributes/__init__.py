@@ -1,0 +1,1 @@
+"""Associations, attribute models, class scores and explanations."""

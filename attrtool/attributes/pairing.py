@@ -1,0 +1,81 @@
+"""Joining the classes that have images to the classes that have associations."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from attrtool import names
+from attrtool.arrays import Indices, Mask
+from attrtool.artifacts.associations import Associations
+from attrtool.errors import AttrtoolError
+
+log = logging.getLogger(__name__)
+
+_NEARLY = 0.85
+
+
+class Labelled(Protocol):
+    """Features or image files, with their classes and a benchmark's split if they came with one."""
+
+    labels: Indices
+    classes: list[str]
+    unseen: list[str]
+    held_out: Mask | None
+
+
+@dataclass
+class Pairing:
+    """Which images may be fitted on, and as which class."""
+
+    classes: list[str]  # those of the associations, then those that have only images
+    labels: Indices  # (images,) into `classes`; -1 for an image that must not be fitted on
+    seen: Mask  # (classes,) those with an image to fit on
+
+
+def pair(associations: Associations, data: Labelled, *, keep_undescribed: bool = False) -> Pairing:
+    """Join by name. Classes with images but no associations are left out, unless `keep_undescribed`."""
+    described = associations.classes
+    barred = associations.unseen.copy()
+    barred[[row for row in names.positions(data.unseen, described) if row >= 0]] = True
+    usable = (data.labels >= 0) & (True if data.held_out is None else ~data.held_out)
+    pictured = np.isin(np.arange(len(data.classes)), data.labels[usable]) & ~np.isin(data.classes, data.unseen)
+    rows = np.array(names.positions(data.classes, described), dtype=int)
+
+    alone = sorted(np.flatnonzero((rows < 0) & pictured), key=lambda label: names.key(data.classes[label]))
+    undescribed = [data.classes[label] for label in alone]
+    refuse_near_misses(undescribed, [described[row] for row in np.setdiff1d(np.arange(len(described)), rows)])
+    rows[np.append(barred, True)[rows]] = -1
+    if undescribed:
+        fate = "recognised from their images alone" if keep_undescribed else "left out here"
+        log.warning("classes with images but no article are %s: %s", fate, names.listed(undescribed))
+    extra = undescribed if keep_undescribed else []
+    rows[alone[: len(extra)]] = len(described) + np.arange(len(extra))
+
+    labels = np.where(usable, np.append(rows, -1)[data.labels], -1)
+    seen = np.isin(np.arange(len(described) + len(extra)), labels)
+    if (count := seen[: len(described)].sum()) < 2:
+        raise AttrtoolError(
+            f"{count} seen classes have both images and associations, and at least 2 must. "
+            f"The images have {names.listed(data.classes, 3) or 'no classes'}; "
+            f"the associations have {names.listed(described, 3)}"
+        )
+    return Pairing([*described, *extra], labels, seen)
+
+
+def refuse_near_misses(pictured: Sequence[str], described: Sequence[str]) -> None:
+    """Given the names that found no partner on either side, refuse two that look like one class misspelt."""
+    for name in pictured:
+        other = names.nearest(name, described, _NEARLY)
+        # Names such as n01440764 and n01440765 are alike by design.
+        if other and _letters(name) != _letters(other):
+            raise AttrtoolError(
+                f"the images of {name!r} have no article, and the article of {other!r} has no images. "
+                "If they are one class, give both the same name; if not, add the missing article"
+            )
+
+
+def _letters(name: str) -> str:
+    return "".join(character for character in names.key(name) if not character.isdigit())

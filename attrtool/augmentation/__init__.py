@@ -1,0 +1,1 @@
+"""Learning from a few photos of new classes."""

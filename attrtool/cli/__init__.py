@@ -1,0 +1,51 @@
+"""The command line. Each command is a thin module that is imported only when it is asked for."""
+
+from importlib import import_module
+
+import click
+
+from attrtool import __version__
+
+COMMANDS = (
+    "fetch-articles",
+    "tfidf",
+    "topics",
+    "select-vocab",
+    "init-assoc",
+    "extract-features",
+    "import-features",
+    "split-features",
+    "optimize-assoc",
+    "train-attributes",
+    "augment",
+    "predict",
+    "encode",
+    "evaluate",
+    "run",
+    "demo",
+    "inspect",
+    "export",
+    "report",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="attrtool")
+def main() -> None:
+    """Recognise image classes from a written description, with no or few example photos, and say why.
+
+    Commands are listed in the order of the pipeline. `attrtool demo` shows all of it, and `attrtool run` applies it to
+    your own folders.
+    """

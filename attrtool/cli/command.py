@@ -1,0 +1,164 @@
+"""What every command does around its own work: common options, messages, checks of outputs, and exit statuses."""
+
+import inspect
+import logging
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from attrtool import stopping
+from attrtool.cli.options import InputPath, OutputPath, bundle
+from attrtool.errors import AttrtoolError, Interrupted
+
+EXIT_INTERRUPTED = 75
+COMMON = ("recipe", "seed", "device", "threads", "quiet", "verbose")
+
+log = logging.getLogger("attrtool")
+
+
+def _check_device(ctx: click.Context, param: click.Parameter, value: str) -> str:
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", value):
+        raise click.BadParameter(f"{value!r} is not one of auto, cpu, cuda or cuda:N")
+    return value
+
+
+def _common(*names: str, **kwargs: Any) -> Callable[[Any], Any]:
+    variable = "ATTRTOOL_" + names[-1].removeprefix("--").upper()
+    return click.option(*names, envvar=variable, show_envvar=True, **kwargs)
+
+
+_common_options = bundle(
+    _common(
+        "--recipe",
+        type=click.Choice(["default", "paper"]),
+        default="default",
+        is_eager=True,
+        help="Set of defaults: our best, or the published method.",
+    ),
+    _common("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N", default=0, help="Seed of all random choices."),
+    _common(
+        "--device", default="auto", metavar="auto|cpu|cuda[:N]", callback=_check_device, help="Where networks run."
+    ),
+    _common("--threads", type=click.IntRange(1), metavar="N", help="By default, the CPUs that the process may use."),
+    _common("-q", "--quiet", is_flag=True, help="Print only warnings and errors."),
+    _common("-v", "--verbose", is_flag=True, help="Print details and tracebacks."),
+)
+
+
+def command(name: str, example: str) -> Callable[[Callable[..., None]], click.Command]:
+    """Declare a command. It accepts all the common options, and its function gets those that it names."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        wanted = inspect.signature(function).parameters
+
+        def callback(**values: Any) -> None:
+            _set_up_messages(values["quiet"], values["verbose"])
+            _set_up_threads(values["threads"])
+            _check_outputs(click.get_current_context())
+            with _exit_statuses(values["verbose"]), stopping.at_once():
+                _check_cuda(values["device"])
+                function(**{key: value for key, value in values.items() if key in wanted or key not in COMMON})
+                sys.stdout.flush()
+
+        epilog = "\b\nExample:\n  " + example.replace("\n", "\n  ")
+        declared = click.command(name, epilog=epilog, context_settings={"show_default": True})(function)
+        declared.callback = callback
+        return _common_options(declared)
+
+    return decorate
+
+
+def paths_of(ctx: click.Context, kind: type[click.Path]) -> dict[str, list[Path]]:
+    """Return the paths given for each parameter of a kind. Values that are no paths, such as URLs, are left out."""
+    found = {}
+    for param in ctx.command.params:
+        if isinstance(param.type, kind) and param.name:
+            value = ctx.params[param.name]
+            found[param.name] = [
+                path for path in (value if isinstance(value, tuple) else [value]) if isinstance(path, Path)
+            ]
+    return found
+
+
+def _check_outputs(ctx: click.Context) -> None:
+    inputs = [path for paths in paths_of(ctx, InputPath).values() for path in paths if path.exists()]
+    outputs = [path for paths in paths_of(ctx, OutputPath).values() for path in paths if str(path) != "-"]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise click.UsageError(f"two outputs have the same name: {', '.join(map(str, outputs))}")
+    for path in outputs:
+        folder = path.resolve().parent
+        if path.exists() and not path.is_file():
+            raise click.UsageError(f"cannot write {path}: it is not a regular file")
+        if path.exists() and any(path.samefile(other) for other in inputs):
+            raise click.UsageError(f"{path} is also an input; write the result to another file")
+        if not folder.is_dir():
+            raise click.UsageError(f"cannot write {path}: there is no folder {folder}")
+        _try_writing(path, folder)
+
+
+def _try_writing(path: Path, folder: Path) -> None:
+    import tempfile
+
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise click.UsageError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _check_cuda(device: str) -> None:
+    if device.startswith("cuda"):
+        from attrtool.vision.devices import resolve
+
+        resolve(device)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), err=True)
+
+
+def _set_up_messages(quiet: bool, verbose: bool) -> None:
+    log.handlers = [_Messages()]
+    log.propagate = False
+    log.setLevel(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO)
+
+
+def _set_up_threads(threads: int | None) -> None:
+    # The numeric libraries read these as they load, which is after this. By default they follow the CPU affinity.
+    if threads:
+        for library in ("OMP", "OPENBLAS", "MKL", "RAYON"):
+            os.environ[f"{library}_NUM_THREADS"] = str(threads)
+
+
+@contextmanager
+def _exit_statuses(verbose: bool) -> Iterator[None]:
+    try:
+        yield
+    except Interrupted:
+        click.echo("Interrupted. The same command will resume.", err=True)
+        raise click.exceptions.Exit(EXIT_INTERRUPTED) from None
+    except BrokenPipeError:
+        # The reader has what it wanted. Without a place to flush to, Python would complain as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except Exception as error:
+        if verbose:
+            raise
+        raise click.ClickException(_explain(error)) from error
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, AttrtoolError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return f"out of memory; use a larger machine or fewer classes ({error})"
+    return f"unexpected {type(error).__name__}: {error} (-v shows the traceback)"

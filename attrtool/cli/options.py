@@ -1,0 +1,58 @@
+"""Kinds of argument and option that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class InputPath(click.Path):
+    """A path that a command reads. Its digest goes into the provenance, and no output may replace it."""
+
+    def __init__(self, *, folder: bool = False, dash: bool = False) -> None:
+        super().__init__(exists=True, dir_okay=folder, allow_dash=dash, path_type=Path)
+
+
+class OutputPath(click.Path):
+    """A file that a command writes. It is checked before the work starts."""
+
+    def __init__(self, *, dash: bool = False) -> None:
+        super().__init__(dir_okay=False, readable=False, allow_dash=dash, path_type=Path)
+
+
+class _RecipeOption(click.Option):
+    def __init__(self, *args: Any, paper: Any, **kwargs: Any) -> None:
+        super().__init__(*args, show_default=f"{kwargs['default']}; paper: {paper}", **kwargs)
+        self.paper = paper
+
+    def get_default(self, ctx: click.Context, call: bool = True) -> Any:
+        return self.paper if ctx.params.get("recipe") == "paper" else super().get_default(ctx, call)
+
+
+def input_artifact(name: str, *, folder: bool = False, dash: bool = False, **kwargs: Any) -> Callable[[F], F]:
+    """Declare an argument that names an input. `folder` also admits a folder, and `dash` standard input."""
+    return click.argument(name, type=InputPath(folder=folder, dash=dash), **kwargs)
+
+
+def recipe_option(*names: str, default: Any, paper: Any, **kwargs: Any) -> Callable[[F], F]:
+    """Declare an option whose default depends on --recipe. An explicit value beats both."""
+    return click.option(*names, cls=_RecipeOption, default=default, paper=paper, **kwargs)
+
+
+def bundle(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Join several option decorators into one."""
+
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+unseen_option = click.option(
+    "--unseen", type=InputPath(dash=True), help="List of the classes that nothing may be fitted on."
+)

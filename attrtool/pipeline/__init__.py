@@ -1,0 +1,1 @@
+"""The stage graph behind run, its scripts and the demo."""

@@ -1,0 +1,27 @@
+"""Progress of long work: a bar on a terminal, and an occasional plain line in a log."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_SECONDS_BETWEEN_LINES = 30
+
+
+def track(steps: Iterable[T], label: str, total: int | None = None, unit: str = "it") -> Iterator[T]:
+    """Yield the steps, and show how far they have come."""
+    if sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
+        from tqdm import tqdm
+
+        yield from tqdm(steps, desc=label, total=total, unit=unit, leave=False, delay=0.5)
+        return
+    last = time.monotonic()
+    for done, step in enumerate(steps):
+        if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+            log.info("%s: %s", label, f"{done:,} of {total:,}" if total else f"{done:,}")
+            last = time.monotonic()
+        yield step

@@ -1,0 +1,1 @@
+"""From articles to numbers: tokens, tf-idf, sentence embeddings and topics."""

@@ -1,0 +1,1 @@
+"""Backbones, networks and the training loop. Modules here may import torch."""

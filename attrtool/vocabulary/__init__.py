@@ -1,0 +1,1 @@
+"""The choice of words that serve as attributes."""

@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from attrtool import files
+from attrtool.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(tmp_path_factory):
+    """Keep the user's settings and article cache out of the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("RECIPE", "SEED", "DEVICE", "QUIET", "VERBOSE", "SKIP_CURRENT", "CONTACT"):
+            patch.delenv(f"ATTRTOOL_{name}", raising=False)
+        patch.setenv("ATTRTOOL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data sets."""
+    if not os.environ.get("ATTRTOOL_DATA"):
+        pytest.skip("ATTRTOOL_DATA does not name the folder of real data sets")
+    return Path(os.environ["ATTRTOOL_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run attrtool in this process, check its exit status, and return click's Result."""
+
+    def run(*arguments, status=0, stdin=None):
+        files._standard_input.cache_clear()
+        result = CliRunner().invoke(
+            main, [str(argument) for argument in arguments], input=stdin, catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        assert "Error: unexpected" not in result.stderr
+        return result
+
+    return run
