@@ -25,7 +25,8 @@ class OutputPath(click.Path):
 
 class _RecipeOption(click.Option):
     def __init__(self, *args: Any, paper: Any, **kwargs: Any) -> None:
-        super().__init__(*args, show_default=f"{kwargs['default']}; paper: {paper}", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.show_default = f"{kwargs['default']}; paper: {paper}"
         self.paper = paper
 
     def get_default(self, ctx: click.Context, call: bool = True) -> Any:
