@@ -1,9 +1,24 @@
-"""Lists of classes."""
+"""Lists of classes, or of attributes: a name a line, numbered lines, synsets, CSV or JSON."""
 
-from dataclasses import dataclass, field
+import logging
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from attrtool import files, names
+from attrtool import files, limits, names
+from attrtool.errors import AttrtoolError
+from attrtool.inputs import bounds, class_json, headings
+from attrtool.inputs.delimited import Row, Sheet, column, find_header, heading
+
+log = logging.getLogger(__name__)
+
+_SYNSET_ID = re.compile(r"n\d{8}")
+_SYNSET = re.compile(r"(n\d{8})(?:[\s:]+(.*))?", re.DOTALL)
+_NUMBER = re.compile(r"[0-9]{1,18}")
+_NUMBERED = re.compile(r"([0-9]{1,18})[.):]?\s+(.+)", re.DOTALL)
+_JSON = re.compile(r"""\s*(\[\s*["'\[\]{]|\{\s*["'}\d])""")
 
 
 @dataclass
@@ -13,14 +28,142 @@ class ListedClass:
     name: str
     terms: list[str] = field(default_factory=list)
     gloss: str = ""
+    number: int | None = field(default=None, compare=False)  # what a numbered list calls it
 
 
 def read_classes(path: Path) -> list[ListedClass]:
     """Return the classes of a list, in its order."""
-    lines = [line.strip() for line in files.read_text(path).splitlines()]
-    return [ListedClass(line, [names.readable(line)]) for line in lines if line]
+    text = files.read_text(path)
+    # Before parsing, so that a huge file is refused at once. JSON and blank rows spend several lines on a class.
+    if text.count("\n") > 20 * limits.CLASSES:
+        raise AttrtoolError(f"{path}: too many lines for a list; the limit is {limits.CLASSES:,} classes")
+    is_json = path.suffix.lower() == ".json" or _JSON.match(text)
+    found: dict[str, ListedClass] = {}
+    repeated = []
+    for entry in (
+        (_entry(*listed) for listed in class_json.read(path, text)) if is_json else _from_text(Sheet.of(path, text))
+    ):
+        earlier = found.setdefault(unicodedata.normalize("NFC", entry.name), entry)
+        if (earlier.terms, earlier.gloss) != (entry.terms, entry.gloss):
+            raise AttrtoolError(f"{path}: two different classes are named {entry.name!r}; rename one")
+        if earlier is not entry:
+            repeated.append(entry.name)
+        bounds.check_classes(len(found), path)
+    if repeated:
+        log.warning("%s: listed more than once, and taken as one class: %s", path, names.listed(repeated))
+    return list(found.values())
 
 
 def read_names(path: Path | None) -> list[str]:
     """Return only the names of a list, such as --unseen. No list gives no names."""
     return [entry.name for entry in read_classes(path)] if path else []
+
+
+def _entry(name: str, terms: str = "", gloss: str = "", number: int | None = None) -> ListedClass:
+    if synset := _SYNSET.fullmatch(name):
+        name, terms = synset[1], terms or synset[2] or ""
+    searched = [names.readable(term) for term in re.split(r"[,;|]\s*" if terms else r",\s+", terms or name)]
+    return ListedClass(name, list(dict.fromkeys(filter(None, searched))) or [name], gloss, number)
+
+
+def _from_text(sheet: Sheet) -> Iterator[ListedClass]:
+    sheet.lines = ["" if line.startswith("# ") else line for line in sheet.lines]
+    rows = _rows(sheet)
+    at = _header(rows)
+    if at is not None and rows[at].extent > 1:
+        return _from_columns(sheet, rows[at], rows[at + 1 :])
+    if _is_prose(sheet, rows):
+        sheet = replace(sheet, delimiter="\t")
+        rows = _rows(sheet)
+    if at is not None:
+        log.debug("%s: taking line %d as a header", sheet.path, rows[at].line)
+    return _from_cells(sheet, rows if at is None else rows[at + 1 :])
+
+
+def _rows(sheet: Sheet) -> list[Row]:
+    rows = []
+    for row in sheet.rows():
+        rows.append(row)
+        if len(rows) > 2 * limits.CLASSES:
+            bounds.check_classes(len(rows), sheet.path)
+    return rows
+
+
+def _header(rows: list[Row]) -> int | None:
+    """Return the header's place. A class may well be called `label`, so it must also stand where a header would."""
+    at = find_header(rows, headings.NAME)
+    if at is None or any(_is_identifier(cell) for cell in rows[at].cells):
+        return None
+    if at == 0 or all(above.extent < rows[at].extent for above in rows[:at]):
+        return at
+    set_apart = rows[at].line > rows[at - 1].line + 1
+    return at if set_apart and rows[at - 1].line == rows[0].line + at - 1 and rows[at].extent > 1 else None
+
+
+def _is_identifier(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell) or _SYNSET_ID.fullmatch(cell))
+
+
+def _is_prose(sheet: Sheet, rows: list[Row]) -> bool:
+    """Return whether the commas belong to the names, as in `tench, Tinca tinca`."""
+    split = [row for row in rows if row.extent > 1]
+    if sheet.delimiter == "\t" or any(_is_identifier(row.cells[0]) for row in split):
+        return False
+    if any(_SYNSET.fullmatch(row.cells[0]) for row in split) or any("\t" in row.cells[0] for row in rows):
+        return True
+    spaced = (sheet.lines[row.line - 1].partition(sheet.delimiter)[2].startswith(" ") for row in split)
+    return bool(split) and sheet.path.suffix.lower() != ".csv" and all(spaced)
+
+
+def _from_columns(sheet: Sheet, header: Row, rows: list[Row]) -> Iterator[ListedClass]:
+    width = len(header.cells)
+    table = [row.cells + [""] * (width - len(row.cells)) for row in rows]
+    named = [at for name in headings.NAME if (at := column(header.cells, [name])) is not None]
+    counted = [at for at in range(width) if all(_NUMBER.fullmatch(cells[at]) for cells in table)]
+    synsets = [at for at in range(width) if table and all(_SYNSET_ID.fullmatch(cells[at]) for cells in table)]
+    name, *others = dict.fromkeys([*synsets, *(at for at in named if at not in counted)] or named)
+    terms, gloss = column(header.cells, headings.TERMS), column(header.cells, headings.GLOSS)
+    if terms is None and synsets and others:
+        terms = others[0]
+    number = counted[0] if counted and heading(header.cells[counted[0]]) in ("id", "index", "class id") else None
+    for row, cells in zip(rows, table, strict=True):
+        if row.extent > width:
+            if width - 1 not in (terms, gloss):
+                raise AttrtoolError(f"{sheet.path}, line {row.line}: more cells than the header; quote the name")
+            cells[width - 1] = f"{sheet.delimiter} ".join(filter(None, cells[width - 1 :]))
+        if not cells[name]:
+            raise AttrtoolError(f"{sheet.path}, line {row.line}: the column {header.cells[name]!r} is empty")
+        entry = _entry(cells[name], *("" if at is None else cells[at] for at in (terms, gloss)))
+        yield replace(entry, number=None if number is None else int(cells[number]))
+
+
+def _from_cells(sheet: Sheet, rows: list[Row]) -> Iterator[ListedClass]:
+    """Read rows with no header: perhaps a number, the name, a synset's terms, and perhaps a gloss."""
+    table = [[cell for cell in row.cells if cell] for row in rows]
+    if all(cells[0][:2] in ("- ", "* ", "\N{BULLET} ") for cells in table):
+        table = [[cells[0][2:].strip(), *cells[1:]] for cells in table]
+    numbered = [_without_number(cells) for cells in table]
+    if len(rows) > 2 and numbered[0][0] is None and all(number is not None for number, _ in numbered[1:]):
+        log.info("%s: taking line %d, which has no number, as a header", sheet.path, rows[0].line)
+        rows, table, numbered = rows[1:], table[1:], numbered[1:]
+    if len({number for number, _ in numbered} - {None}) < len(numbered):
+        numbered = [(None, cells) for cells in table]
+    for row, (number, (name, *rest)) in zip(rows, numbered, strict=True):
+        rest = [cell for cell in rest if not _NUMBER.fullmatch(cell)]
+        if _SYNSET_ID.fullmatch(name):
+            terms, *rest = [", ".join(rest)] if sheet.delimiter == "," or not rest else rest
+            yield _entry(name, terms, " ".join(rest), number)
+        elif len(rest) > 1 or (rest and (_NUMBER.fullmatch(name) or (len(rows) == 1 and sheet.delimiter != "\t"))):
+            raise AttrtoolError(
+                f"{sheet.path}, line {row.line}: several cells, and no header says which is the name; "
+                "give one name a line, or add a header such as class,gloss"
+            )
+        else:
+            yield _entry(name, "", "".join(rest), number)
+
+
+def _without_number(cells: list[str]) -> tuple[int | None, list[str]]:
+    if len(cells) > 1 and _NUMBER.fullmatch(cells[0]):
+        return int(cells[0]), cells[1:]
+    match = _NUMBERED.fullmatch(cells[0])
+    return (int(match[1]), [match[2], *cells[1:]]) if match else (None, cells)
