@@ -111,6 +111,24 @@ def find_header(rows: Sequence[Row], *wanted: Collection[str]) -> int | None:
     return None
 
 
+def pick_columns(path: Path, rows: Sequence[Row], wanted: Sequence[Collection[str]], spare: int = 0) -> Iterator[Row]:
+    """Yield the rows cut to the `wanted` columns: found by their headings, or with no header, the first ones.
+
+    With no header, a row may have `spare` cells more.
+    """
+    at = find_header(rows, *wanted)
+    places = range(len(wanted)) if at is None else [column(rows[at].cells, known) or 0 for known in wanted]
+    width = len(wanted) + spare if at is None else len(rows[at].cells)
+    for row in rows if at is None else rows[at + 1 :]:
+        if len(row.cells) > width and row.extent > width:
+            header = ",".join(next(iter(known)) for known in wanted)
+            raise AttrtoolError(
+                f"{path}, line {row.line}: {row.extent} cells, where at most {width} fit; "
+                f"use the header {header}, and quote cells that hold the separator"
+            )
+        yield Row(row.line, [row.cells[place] if place < len(row.cells) else "" for place in places])
+
+
 def read_table_rows(path: Path, *, spaces: bool = False) -> list[Row]:
     """Return what `read_rows` does, with each row's line."""
     rows = list(Sheet.of(path, files.read_text(path), spaces=spaces).rows())

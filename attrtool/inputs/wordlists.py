@@ -1,0 +1,50 @@
+"""Lists of words, bare or rated."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+from attrtool import files
+from attrtool.errors import AttrtoolError
+from attrtool.inputs.delimited import Sheet, column, find_header, heading
+from attrtool.inputs.grid import read_grid
+
+WORD_HEADINGS = ("word", "words", "term", "attribute", "lemma")
+_RATING_HEADINGS = ("rating", "concreteness", "conc m", "mean", "score", "value")
+
+
+def plain_word(word: str) -> str:
+    """Return a word as the vocabulary spells it."""
+    return unicodedata.normalize("NFC", word).lower()
+
+
+def read_words(path: Path) -> list[str]:
+    """Return the distinct words of a list, in lower case: one a line, several a line, or a column headed `word`."""
+    sheet = Sheet.of(path, re.sub(r"(?m)^#.*", "", files.read_text(path)))
+    rows = list(sheet.rows())
+    at = find_header(rows, WORD_HEADINGS)
+    if at is not None and rows[at + 1 :] and (path.suffix.lower() in (".csv", ".tsv") or at == 0 < rows[0].extent - 1):
+        place = column(rows[at].cells, WORD_HEADINGS) or 0
+        cells = [cell for row in rows[at + 1 :] for cell in row.cells[place : place + 1]]
+    else:
+        cells = [cell for row in rows for cell in row.cells]
+    words = (word.strip("\"'") for cell in cells for word in re.split(r"[\s,;\[\]]+", cell))
+    return list(dict.fromkeys(plain_word(word) for word in words if any(map(str.isalpha, word))))
+
+
+def read_ratings(path: Path) -> dict[str, float]:
+    """Return each word's rating, by the word in lower case. A word that is rated twice gets the mean."""
+    grid = read_grid(path, WORD_HEADINGS, complete=False)
+    texts = [text for text in grid.texts if heading(text[0]) in WORD_HEADINGS] or grid.texts
+    at = 0 if grid.values.shape[1] == 1 else column(grid.columns or [], _RATING_HEADINGS)
+    if len(texts) != 1 or at is None:
+        raise AttrtoolError(f"{path}: cannot tell the columns of words and of ratings; head them `word` and `rating`")
+    ratings = defaultdict(list)
+    for word, rating in zip(texts[0][1], grid.values[:, at].tolist(), strict=True):
+        if word and abs(rating) < 1e30:  # not NaN: a word may be left unrated
+            ratings[plain_word(word)].append(rating)
+    if not ratings:
+        raise AttrtoolError(f"{path}: no word has a rating")
+    return {word: fmean(given) for word, given in ratings.items()}
