@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 from attrtool import limits
 from attrtool.errors import AttrtoolError
@@ -18,20 +19,40 @@ STANDARD_STREAM = Path("-")
 @cache
 def _standard_input() -> bytes:
     # Cached because both the digest and the reader need it, and a pipe can be read only once.
-    return sys.stdin.buffer.read()
+    return _read_stream(sys.stdin.buffer, STANDARD_STREAM)
+
+
+def _read_stream(stream: BinaryIO, path: Path) -> bytes:
+    data = bytearray()
+    while piece := stream.read(2**20):
+        data += piece
+        _check_size(len(data), path)
+    return bytes(data)
+
+
+def _check_size(size: int, path: Path) -> None:
+    if size > limits.TEXT_FILE_BYTES:
+        raise AttrtoolError(f"{path}: larger than the limit of {limits.TEXT_FILE_BYTES:,} bytes for a text file")
+
+
+def _read_bytes(path: Path) -> bytes:
+    if path == STANDARD_STREAM:
+        return _standard_input()
+    _check_size(path.stat().st_size, path)
+    with path.open("rb") as file:
+        return file.read() if path.is_file() else _read_stream(file, path)
 
 
 def read_text(path: Path) -> str:
     """Return the text of a file, or of standard input for `-`: UTF-8, UTF-16 with its mark, or Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
-    if path != STANDARD_STREAM and path.stat().st_size > limits.TEXT_FILE_BYTES:
-        raise AttrtoolError(f"{path}: larger than the limit of {limits.TEXT_FILE_BYTES:,} bytes for a text file")
-    data = _standard_input() if path == STANDARD_STREAM else path.read_bytes()
+    data = _read_bytes(path)
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
     if text is None or "\0" in text:
         raise AttrtoolError(f"{path}: not a text file; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # Files that were joined end to end keep their marks.
+    return text.replace("\N{BYTE ORDER MARK}", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

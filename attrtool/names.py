@@ -9,7 +9,9 @@ from collections.abc import Iterable, Sequence
 from attrtool.errors import AttrtoolError
 
 _NUMBERING = re.compile(r"^\d+\.\s*(?=[^\d\s])")
-_SEPARATORS = re.compile(r"[\s_+]+(?=[^\s_+])|(?<=\w)-(?=\w)")
+_SEPARATORS = re.compile(r"(?<![\s_+])[\s_+]++(?=.)|(?<=\w)-(?=\w)")
+# What word processors and web pages make of apostrophes and hyphens, and the invisible marks that they add.
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u02bc\u2010\u2011\u2013", "'''---", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 
 
 def readable(name: str) -> str:
@@ -20,7 +22,7 @@ def readable(name: str) -> str:
 
 def key(name: str) -> str:
     """Return what all spellings of one name have in common."""
-    return _SEPARATORS.sub(" ", readable(name)).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").casefold()
+    return _SEPARATORS.sub(" ", readable(name.translate(_TYPOGRAPHY))).casefold()
 
 
 def positions(wanted: Iterable[str], among: Sequence[str]) -> list[int]:

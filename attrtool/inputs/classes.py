@@ -10,7 +10,7 @@ from pathlib import Path
 from attrtool import files, limits, names
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import bounds, class_json, headings
-from attrtool.inputs.delimited import Row, Sheet, column, find_header, heading
+from attrtool.inputs.delimited import Row, Sheet, column, find_header, heading, unfenced
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class ListedClass:
 
 def read_classes(path: Path) -> list[ListedClass]:
     """Return the classes of a list, in its order."""
-    text = files.read_text(path)
+    text = unfenced(files.read_text(path))
     # Before parsing, so that a huge file is refused at once. JSON and blank rows spend several lines on a class.
     if text.count("\n") > 20 * limits.CLASSES:
         raise AttrtoolError(f"{path}: too many lines for a list; the limit is {limits.CLASSES:,} classes")
@@ -49,6 +49,8 @@ def read_classes(path: Path) -> list[ListedClass]:
         if earlier is not entry:
             repeated.append(entry.name)
         bounds.check_classes(len(found), path)
+    if not found:
+        log.warning("%s lists no names", path)
     if repeated:
         log.warning("%s: listed more than once, and taken as one class: %s", path, names.listed(repeated))
     return list(found.values())
@@ -63,7 +65,7 @@ def _entry(name: str, terms: str = "", gloss: str = "", number: int | None = Non
     if synset := _SYNSET.fullmatch(name):
         name, terms = synset[1], terms or synset[2] or ""
     searched = [names.readable(term) for term in re.split(r"[,;|]\s*" if terms else r",\s+", terms or name)]
-    return ListedClass(name, list(dict.fromkeys(filter(None, searched))) or [name], gloss, number)
+    return ListedClass(name, list(dict.fromkeys(filter(None, searched))) or [name], " ".join(gloss.split()), number)
 
 
 def _from_text(sheet: Sheet) -> Iterator[ListedClass]:
@@ -133,8 +135,8 @@ def _from_columns(sheet: Sheet, header: Row, rows: list[Row]) -> Iterator[Listed
             cells[width - 1] = f"{sheet.delimiter} ".join(filter(None, cells[width - 1 :]))
         if not cells[name]:
             raise AttrtoolError(f"{sheet.path}, line {row.line}: the column {header.cells[name]!r} is empty")
-        entry = _entry(cells[name], *("" if at is None else cells[at] for at in (terms, gloss)))
-        yield replace(entry, number=None if number is None else int(cells[number]))
+        its_terms, its_gloss, its_number = ("" if at is None else cells[at] for at in (terms, gloss, number))
+        yield _entry(cells[name], its_terms, its_gloss, int(its_number) if its_number else None)
 
 
 def _from_cells(sheet: Sheet, rows: list[Row]) -> Iterator[ListedClass]:

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 TITLE_ROWS = 12  # the most that may stand above a header
 _DELIMITERS = "\t;,"  # commas last, as they also serve as decimal marks and in prose
 _QUOTED = re.compile(r'"[^"]*"')
-_FENCE = re.compile(r"```\w*\s*")
+_FENCE = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^sep=|^```')
@@ -48,9 +48,9 @@ class Sheet:
     @classmethod
     def of(cls, path: Path, text: str, *, spaces: bool = False) -> "Sheet":
         """Find the delimiter. With `spaces`, a file that has no other is split at its spaces."""
-        lines = text.rstrip("\n").split("\n")
-        if _FENCE.fullmatch(lines[0]) and _FENCE.fullmatch(lines[-1]):
-            lines[0] = lines[-1] = ""
+        lines = unfenced(text).split("\n")
+        while lines[1:2] and not lines[-1]:
+            lines.pop()
         if declared := re.fullmatch(r"sep=([,;|\t])\s*", lines[0]):
             return cls(path, ["", *lines[1:]], declared[1])
         delimiter = _sniff(lines[:100], _DELIMITERS + " " * spaces)
@@ -71,6 +71,11 @@ class Sheet:
                 line = reader.line_num + 1
         except csv.Error as error:
             raise AttrtoolError(f"{self.path}, line {line}: {error}; check the quotes in that row") from error
+
+
+def unfenced(text: str) -> str:
+    """Return text without the Markdown fence that it was copied with."""
+    return fenced[1] if (fenced := _FENCE.fullmatch(text)) else text
 
 
 def _sniff(lines: list[str], delimiters: str) -> str:

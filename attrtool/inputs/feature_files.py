@@ -1,6 +1,7 @@
 """Features in one .npz, .npy, .mat or CSV file."""
 
 import logging
+import re
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -25,7 +26,7 @@ CLASSES = ("classes", benchmark.CLASS_NAMES, "class_names")
 IMAGES = ("files", "image_files", "images", "paths")
 VARIABLES = (*VALUES, *LABELS, *CLASSES, *IMAGES, "columns", "unseen", "held_out", "backbone", "size")
 
-_CLASS_HEADINGS = (*(name for name in headings.CLASS if name not in ("name", "names")), "target")
+_CLASS_HEADINGS = (*(name for name in headings.CLASS if name not in ("name", "names")), "target", "y")
 
 
 def from_arrays(arrays: Arrays, splits: Arrays | None = None) -> Features:
@@ -100,12 +101,9 @@ def _add_exported(features: Features, arrays: Arrays) -> None:
 
 def from_text(path: Path) -> Features:
     """Return the features of a delimited file: a row an image, with its class and its file name if it has them."""
-    grid = read_grid(path, (*_CLASS_HEADINGS, *headings.IMAGE, "name"), complete=True)
+    grid = read_grid(path, _CLASS_HEADINGS, samples=True)
     values, columns = grid.values, grid.columns
     texts = [(title, cells) for title, cells in grid.texts if not (heading(title) in headings.INDEX and _counts(cells))]
-    if columns and (at := column(columns, ["y"])) is not None and _are_labels(values, at):
-        texts.append(("target", [str(int(number)) for number in values[:, at]]))
-        values, columns = np.delete(values, at, axis=1), columns[:at] + columns[at + 1 :]
 
     def take(at: int | None) -> list[str] | None:
         return None if at is None else texts.pop(at)[1]
@@ -123,6 +121,8 @@ def from_text(path: Path) -> Features:
         raise AttrtoolError(f"{path}: cannot tell which column holds the classes; give it the heading `class`")
     if texts:
         log.warning("%s: left out, as they are no features: the columns %s", path, names.listed(t for t, _ in texts))
+    if classes and all(re.fullmatch(r"\d\.\d+e\+0\d|\d{1,9}\.0+", name) for name in set(classes)):
+        classes = [f"{float(name):.10g}" for name in classes]  # labels that were saved as floats
     labels, distinct = _numbered(classes or [""] * len(values), path)
     return Features(values=storable(values, path), labels=labels, classes=distinct, images=images, columns=columns)
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile, islice, pairwise
@@ -38,11 +39,14 @@ class _Layout:
     texts: list[int]
 
 
-def read_grid(path: Path, text_headings: Collection[str], *, complete: bool) -> Grid:
-    """Read a file. Columns under `text_headings` are text even if they hold numbers; `complete` forbids gaps."""
+def read_grid(path: Path, keys: Collection[str], *, samples: bool = False) -> Grid:
+    """Read a file whose rows are named in a column under one of the headings `keys`, if they are named at all.
+
+    With `samples`, many rows may share a name, and no number may be missing.
+    """
     sheet = Sheet.of(path, files.read_text(path), spaces=True)
-    layout = _layout(sheet, {*text_headings, *headings.INDEX})
-    values, texts = _read_plain(sheet, layout) or _read_by_cell(sheet, layout, complete)
+    layout = _layout(sheet, keys, samples)
+    values, texts = _read_plain(sheet, layout) or _read_by_cell(sheet, layout, complete=samples)
     header = layout.header or [""] * layout.width
     if len(values) > 2 and np.allclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-3):
         for cells in texts:
@@ -58,7 +62,7 @@ def read_grid(path: Path, text_headings: Collection[str], *, complete: bool) -> 
 def _number(cell: str) -> float | None:
     """Return a cell's value, NaN if it says that there is none, or None if it is text."""
     try:
-        return float(cell.replace(",", "."))
+        return float(unicodedata.normalize("NFKC", cell).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return math.nan if cell.casefold() in _MISSING else _WORDS.get(cell.casefold())
 
@@ -68,32 +72,58 @@ def _is_text(cells: list[str]) -> bool:
     return 2 * sum(_number(cell) is None for cell in filled) > len(filled)
 
 
-def _layout(sheet: Sheet, text_headings: set[str]) -> _Layout:
+def _layout(sheet: Sheet, keys: Collection[str], samples: bool) -> _Layout:
     rows = list(islice(sheet.rows(), 4 * TITLE_ROWS))
     if not rows:
         raise AttrtoolError(f"{sheet.path}: the file is empty")
     first, *body = rows = _below_titles(rows)
-    cells = first.cells
-    if body and _is_text(cells) and all(row.extent == first.extent + 1 and _is_text(row.cells[:1]) for row in body):
-        cells = ["", *cells]  # R leaves out the corner above its row names
-    width = len(cells)
-    below = [[row.cells[at] for row in body or rows if at < len(row.cells)] for at in range(width)]
+    top = first.cells
+    if body and _is_text(top) and all(len(row.cells) == row.extent == len(top) + 1 for row in body):
+        top = ["", *top] if _is_text([row.cells[0] for row in body]) else top  # R leaves out the corner
+    below = [[row.cells[at] for row in body or rows if at < len(row.cells)] for at in range(len(top))]
     textual = [_is_text(cells) for cells in below]
-    others = [cell for cell, text in zip(cells, textual, strict=True) if cell and not text]
-    has_header = (
-        (any(heading(cell) in text_headings for cell in cells if cell) and not all(textual) and _is_counting(others))
-        or any(_number(cell) is None for cell in others)
-        or (not cells[0] and textual[0])
-        or (len(others) > 3 and _is_counting(others))
-    )
+    has_header = _is_header(top, textual, keys)
     if not body and (has_header or all(textual)):
         raise AttrtoolError(f"{sheet.path}: no rows of numbers below line {first.line}")
-    named = [has_header and heading(cell) in text_headings for cell in cells]
-    numbers = [at for at in range(width) if not (textual[at] or named[at]) and (cells[at] or any(below[at]))]
+    if has_header:
+        textual = _with_identifiers([heading(cell) for cell in top], below, textual, keys, samples)
+    numbers = [at for at, text in enumerate(textual) if not text and (top[at] or any(below[at]))]
     if not numbers:
         raise AttrtoolError(f"{sheet.path}: no columns of numbers; separate cells by commas, semicolons or tabs")
-    texts = sorted(set(range(width)) - set(numbers))
-    return _Layout(cells if has_header else None, width, (body[0] if has_header else first).line, numbers, texts)
+    texts = sorted(set(range(len(top))) - set(numbers))
+    return _Layout(top if has_header else None, len(top), (body[0] if has_header else first).line, numbers, texts)
+
+
+def _is_header(top: list[str], textual: list[bool], keys: Collection[str]) -> bool:
+    above_numbers = [cell for cell, text in zip(top, textual, strict=True) if cell and not text]
+    if any(_number(cell) is None for cell in above_numbers) or (not top[0] and textual[0]):
+        return True
+    if any(heading(cell) in keys for cell in top):
+        return len(set(above_numbers)) == len(above_numbers)
+    # pandas heads bare columns with their numbers, and R with theirs from 1.
+    counting = ([str(at + start) for at in range(len(above_numbers))] for start in (0, 1))
+    return len(above_numbers) > 2 and above_numbers in counting
+
+
+def _with_identifiers(
+    titles: list[str], below: list[list[str]], textual: list[bool], keys: Collection[str], samples: bool
+) -> list[bool]:
+    """Also mark as text the numbers that stand for a class or a row.
+
+    A heading is not enough, since `species`, `row` and `label` are also words that may be attributes.
+    """
+    has_key = any(text and title in keys for title, text in zip(titles, textual, strict=True))
+    marked = list(textual)
+    for at, (title, cells) in enumerate(zip(titles, below, strict=True)):
+        if title not in (*keys, *headings.INDEX, *headings.IMAGE):
+            continue
+        digits = all(cell.removeprefix("-").isdecimal() for cell in cells if cell)
+        whole = not any((_number(cell) or 0) % 1 > 0 for cell in cells)
+        is_index = digits and (at == 0 or len(set(cells)) == len(cells) > 2)
+        is_key = title in keys and not has_key and ((at == 0 and title != "y") or (samples and whole))
+        marked[at] |= is_index or is_key or (samples and digits)
+        has_key |= is_key
+    return marked
 
 
 def _below_titles(rows: list[Row]) -> list[Row]:
@@ -102,7 +132,7 @@ def _below_titles(rows: list[Row]) -> list[Row]:
     for at, (row, following) in enumerate(pairwise(rows[: TITLE_ROWS + 1])):
         if _number(row.cells[0]) is not None or row.extent >= width:
             break
-        if _is_text(following.cells) or not following.cells[0] or row.extent == 1:
+        if _is_text(following.cells) or not following.cells[0] or 2 * row.extent <= width:
             continue
         if following.line > row.line + 1 and following.extent == width:
             continue
@@ -110,12 +140,6 @@ def _below_titles(rows: list[Row]) -> list[Row]:
     else:
         at = min(TITLE_ROWS, len(rows) - 1)
     return rows[at:]
-
-
-def _is_counting(cells: list[str]) -> bool:
-    """Return whether cells count up from 0 or 1, as the headings that pandas gives to bare columns do."""
-    digits = [cell for cell in cells if _number(cell) is not None]
-    return any(digits == [str(at + start) for at in range(len(digits))] for start in (0, 1))
 
 
 def _read_plain(sheet: Sheet, layout: _Layout) -> tuple[Matrix, list[list[str]]] | None:
@@ -146,7 +170,8 @@ def _read_plain(sheet: Sheet, layout: _Layout) -> tuple[Matrix, list[list[str]]]
 
 
 def _read_by_cell(sheet: Sheet, layout: _Layout, complete: bool) -> tuple[Matrix, list[list[str]]]:
-    values, texts = [], []
+    values: list[Matrix] = []
+    texts = []
     marks = _DecimalMarks(sheet.path)
     for line, cells in _body(sheet, layout):
         texts.append([cells[at] for at in layout.texts])
@@ -160,7 +185,7 @@ def _read_by_cell(sheet: Sheet, layout: _Layout, complete: bool) -> tuple[Matrix
             name = repr(layout.header[at]) if layout.header else at + 1
             raise AttrtoolError(
                 f"{sheet.path}, line {line} (row {len(values)}, counting from 0), column {name}: "
-                f"{cells[at][:40]!r} is not a finite number"
+                f"{cells[at][:40]!r} is not a finite number in the form -1234.5"
             )
         values.append(row)
     marks.check()

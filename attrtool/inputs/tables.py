@@ -82,7 +82,7 @@ def _listed(path: Path | None, table: _Table) -> list[str] | None:
 
 
 def _from_text(path: Path) -> _Table:
-    grid = read_grid(path, headings.NAME, complete=False)
+    grid = read_grid(path, headings.NAME)
     texts = sorted(grid.texts, key=lambda text: all(cell.isdecimal() for cell in text[1]))
     named = [text for text in texts if not all(cell.isdecimal() for cell in text[1])]
     named = named or [text for text in texts if heading(text[0]) in headings.NAME]

@@ -36,7 +36,7 @@ def read_words(path: Path) -> list[str]:
 
 def read_ratings(path: Path) -> dict[str, float]:
     """Return each word's rating, by the word in lower case. A word that is rated twice gets the mean."""
-    grid = read_grid(path, WORD_HEADINGS, complete=False)
+    grid = read_grid(path, WORD_HEADINGS)
     texts = [text for text in grid.texts if heading(text[0]) in WORD_HEADINGS] or grid.texts
     at = 0 if grid.values.shape[1] == 1 else column(grid.columns or [], _RATING_HEADINGS)
     if len(texts) != 1 or at is None:
