@@ -56,7 +56,7 @@ def fit_network(
     `labels` gives each image's row in `targets` (classes, attributes), or -1 for an image that must not be read.
     `start` is the joint model, from whose shared layers this one starts.
     """
-    net = untrained(data, labels, targets, settings.hidden_layers, settings)
+    net = untrained(data, labels, targets, 2, settings)
     if start:
         _start_from(net, start)
     return training.train(AttributeLoss(net, targets), data, labels, settings)

@@ -50,6 +50,8 @@ def optimize_assoc(
     method = method or ("joint" if recipe == "paper" or settings.on_pixels else "repair")
     if method == "repair" and (settings.on_pixels or beta1 is not None or beta2 is not None):
         raise click.UsageError("--network, --fine-tune, --beta1 and --beta2 need --method joint")
+    if method == "repair" and not ranks.is_writer():
+        return
 
     associations = Associations.load(assoc)
     data = loading.load_training_data(features, settings, lambda images: pair(associations, images).labels >= 0)

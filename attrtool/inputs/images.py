@@ -6,6 +6,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -25,6 +26,7 @@ _IMAGE_NAME = re.compile(r"\.(jpe?g|jpe|jfif|jp2|png|webp|gif|bmp|tiff?|avif|p[p
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "JPEG2000", "AVIF")
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "__pycache__")
+_PATH_HEADINGS = ("path", "file", "filename", "file name", "filepath", "file path", "image", "image path")
 _CLASS_HEADINGS = ("class", "class name", "label", "label name", "category", "species")
 
 
@@ -106,26 +108,32 @@ def _in_folder(
 
 
 def _in_table(table: Path) -> Iterator[tuple[Path, str, str]]:
-    rows = delimited.read_rows(table)
-    first = next((number for number, row in enumerate(rows) if any(map(_IMAGE_NAME.search, row))), None)
-    if first is None:
-        return
-    path_column = next(column for column, cell in enumerate(rows[first]) if _IMAGE_NAME.search(cell))
-    class_column = _class_column(table, rows[first - 1] if first else [], rows[first:], path_column)
-    for row in rows[first:]:
-        cells = dict(enumerate(row))
+    rows = delimited.read_table_rows(table)
+    header, rows, path_column = _find_paths(rows)
+    class_column = delimited.column(header, _CLASS_HEADINGS)
+    if class_column is None:
+        others = {column for row in rows for column, cell in enumerate(row.cells) if cell} - {path_column}
+        if len(others) > 1:
+            raise AttrtoolError(f"{table}: several columns could hold the class; give one the heading `class`")
+        class_column = others.pop() if others else -1
+    for row in rows:
+        cells = dict(enumerate(row.cells))
         if not (name := cells.get(path_column)):
-            raise AttrtoolError(f"{table}: the row {', '.join(row)!r} names no image; complete or remove it")
+            raise AttrtoolError(f"{table}, line {row.line}: no path of an image; complete or remove the row")
         yield table.parent / name.replace("\\", "/"), name, cells.get(class_column, "")
 
 
-def _class_column(table: Path, header: list[str], rows: list[list[str]], path_column: int) -> int:
-    if (headed := delimited.column(header, _CLASS_HEADINGS)) is not None:
-        return headed
-    others = {column for row in rows for column, cell in enumerate(row) if cell} - {path_column}
-    if len(others) > 1:
-        raise AttrtoolError(f"{table}: several columns could hold the class; give one the heading `class`")
-    return others.pop() if others else -1
+def _find_paths(rows: list[delimited.Row]) -> tuple[list[str], list[delimited.Row], int]:
+    """Return a table's header, the rows below it, and the column of paths: by a file's ending, or by its heading."""
+    headed = delimited.find_header(rows, _PATH_HEADINGS)
+    for at, row in enumerate(rows):
+        for column, cell in enumerate(row.cells):
+            if _IMAGE_NAME.search(cell):
+                first = at if headed is None else min(at, headed + 1)
+                return rows[first - 1].cells if first else [], rows[first:], column
+    if headed is None:
+        return [], [], 0
+    return rows[headed].cells, rows[headed + 1 :], delimited.column(rows[headed].cells, _PATH_HEADINGS) or 0
 
 
 def open_image(path: Path, at_least: int | None = None) -> "Image":
@@ -133,7 +141,7 @@ def open_image(path: Path, at_least: int | None = None) -> "Image":
 
     With `at_least`, a large JPEG may be decoded at a fraction of its size that keeps so many pixels a side.
     """
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     if not path.is_file():
         raise UnreadableImage(path, "no such file")
@@ -147,7 +155,7 @@ def open_image(path: Path, at_least: int | None = None) -> "Image":
             return _as_rgb(image)
     except Image.DecompressionBombError as error:
         raise UnreadableImage(path, f"more than the limit of {limits.IMAGE_PIXELS:,} pixels") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         cause = "damaged, or not an image in a known format; save it as JPEG or PNG"
         raise UnreadableImage(path, cause if path.stat().st_size else "an empty file") from error
     except MemoryError:
@@ -173,8 +181,9 @@ def _as_rgb(image: "Image") -> "Image":
     elif image.mode == "CMYK" and image.info.get("icc_profile"):
         from PIL import ImageCms
 
-        inks = io.BytesIO(image.info["icc_profile"])
-        image = ImageCms.profileToProfile(image, inks, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+        with suppress(ImageCms.PyCMSError):  # with a broken profile, the plain formula is the best there is
+            inks = io.BytesIO(image.info["icc_profile"])
+            image = ImageCms.profileToProfile(image, inks, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
     elif image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")

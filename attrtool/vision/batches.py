@@ -23,6 +23,7 @@ from attrtool.vision import devices
 
 log = logging.getLogger(__name__)
 
+_CENTRE = (1, 0.5, 0.5, 0)
 _WINDOW_VALUES = 2**25
 _ALWAYS_TOLERATED, _TOLERATED_SHARE = 3, 0.1
 
@@ -53,7 +54,7 @@ class Batch:
         return self
 
 
-def square(image: Image, size: int, crop: Iterable[float] = (1, 0.5, 0.5, 0)) -> Image:
+def square(image: Image, size: int, crop: Iterable[float] = _CENTRE) -> Image:
     """Return a square of a picture, by default the largest in its centre, resized to `size` pixels a side."""
     share, across, down, flip = crop
     side = max(1, round(share * min(image.size)))
@@ -83,9 +84,7 @@ class Pictures(Dataset[Batch]):
             except UnreadableImage as error:
                 failures[int(job.rows[place])] = error.cause
                 continue
-            pixels[place] = (
-                square(image, self.size) if job.crops is None else square(image, self.size, job.crops[place])
-            )
+            pixels[place] = np.asarray(square(image, self.size, _CENTRE if job.crops is None else job.crops[place]))
         return Batch(job.rows, torch.from_numpy(pixels), failures, file_digests(paths) if self.digests else None)
 
     def load(self, jobs: Iterable[Job], device: torch.device, *, ahead: bool = True) -> Generator[Batch, None, None]:

@@ -2,6 +2,7 @@
 
 import glob
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 SECONDS_BETWEEN = 60.0
@@ -16,10 +17,12 @@ class Timer:
     def is_due(self) -> bool:
         return time.monotonic() >= self._due_at
 
-    def restart(self) -> None:
-        """Count from now, just after a save."""
-        now = time.monotonic()
-        self._due_at = now + max(SECONDS_BETWEEN, 20 * (now - self._due_at))
+    def run(self, save: Callable[[], None]) -> None:
+        """Save, and count again from now."""
+        start = time.monotonic()
+        save()
+        end = time.monotonic()
+        self._due_at = end + max(SECONDS_BETWEEN, 20 * (end - start))
 
 
 def part(checkpoint: Path | None, name: str) -> Path | None:

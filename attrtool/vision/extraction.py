@@ -94,8 +94,7 @@ def _fill(
             if stop.is_set():
                 break
             if timer.is_due():
-                spool.commit()
-                timer.restart()
+                timer.run(spool.commit)
         spool.commit()
 
 

@@ -22,7 +22,6 @@ class TrainingSettings:
     backbone_rate: float = 1e-4  # the learning rate of pretrained layers
     weight_decay: float = 5e-4
     hidden: int | None = None
-    hidden_layers: int = 2  # of the attribute model; the joint model has one
     dropout: float = 0.5
     crop: float = 0.75  # the smallest random crop, as a share of an image's shorter side
     flip: bool = True

@@ -119,6 +119,8 @@ class _Run:
         self.optimizer = _optimizer(objective, settings)
         self.unreadable = Unreadable(data.names if isinstance(data, Images) else [], len(self.schedule.rows))
         self.step, skipped = snapshots.restore(settings.checkpoint, objective, self.optimizer)
+        if all(parallel.anywhere(self.step > 0, self.step == 0)):
+            raise AttrtoolError(f"{settings.checkpoint}: only some nodes see it; write to a shared file system")
         self.unreadable.add(skipped)
         self.shared = parallel.wrapped(objective, device, idle_parameters=settings.fine_tune)
         self.piece = settings.batch_size
@@ -141,9 +143,8 @@ class _Run:
                 stopped, due = parallel.anywhere(stop.is_set(), timer.is_due())
                 # A run long enough to have a checkpoint ends with one, in case the rest of its stage is interrupted.
                 if stopped or due or (saved and self.step == steps):
-                    self._save()
+                    timer.run(self._save)
                     saved = self.step
-                    timer.restart()
                 if stopped:
                     raise Interrupted
 

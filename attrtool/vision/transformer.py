@@ -34,8 +34,8 @@ class _Linear:
     def __call__(self, rows: Tensor) -> Tensor:
         rows = rows.to(self.dtype)
         if self.packed:
-            after = ("gelu", [], "none") if self.gelu else ("none", [], "")
-            result: Tensor = torch.ops.mkldnn._linear_pointwise(rows, self.weight, self.bias, *after)
+            activation, kind = ("gelu", "none") if self.gelu else ("none", "")
+            result: Tensor = torch.ops.mkldnn._linear_pointwise(rows, self.weight, self.bias, activation, [], kind)
             return result
         result = functional.linear(rows, self.weight, self.bias)
         return functional.gelu(result) if self.gelu else result
