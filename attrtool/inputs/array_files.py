@@ -1,10 +1,15 @@
-"""Named arrays in NumPy's and MATLAB's files. Nothing is ever unpickled."""
+"""Named arrays in NumPy's and MATLAB's files. A pickle in them is never loaded."""
 
+import faulthandler
 import math
+import multiprocessing
+import os
 import warnings
 import zipfile
 from collections.abc import Collection
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -93,7 +98,7 @@ def read_arrays(path: Path, wanted: Collection[str]) -> Arrays:
                 return Arrays(path, {"X": np.lib.format.open_memmap(path, "r")}, ["X"])
             if kind == ".npz":
                 return _read_npz(path, wanted)
-            return _read_matlab_73(path, wanted) if h5py.is_hdf5(path) else _read_matlab_5(path, wanted)
+            return _read_matlab(path, wanted)
     except AttrtoolError:
         raise
     except Exception as error:  # on a damaged file these parsers raise errors of every kind
@@ -120,6 +125,17 @@ def _read_npz(path: Path, wanted: Collection[str]) -> Arrays:
                     ) from error
             bounds.check_unpacked(found[name].size, path)  # items of no length take no room in the file
     return Arrays(path, found, list(members))
+
+
+def _read_matlab(path: Path, wanted: Collection[str]) -> Arrays:
+    # One wrong byte can crash SciPy's parser outright, so it gets a process of its own.
+    import_module("scipy.io")  # here, where it is imported only once
+    context = multiprocessing.get_context("fork" if hasattr(os, "fork") else None)
+    with ProcessPoolExecutor(1, context, initializer=faulthandler.disable) as pool:
+        try:
+            return pool.submit(_read_matlab_73 if h5py.is_hdf5(path) else _read_matlab_5, path, wanted).result()
+        except BrokenExecutor as error:
+            raise AttrtoolError(f"{path}: damaged, or too large for this machine's memory") from error
 
 
 def _read_matlab_5(path: Path, wanted: Collection[str]) -> Arrays:

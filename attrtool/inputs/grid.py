@@ -68,8 +68,8 @@ def _number(cell: str) -> float | None:
 
 
 def _is_text(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    return 2 * sum(_number(cell) is None for cell in filled) > len(filled)
+    values = [value for value in map(_number, cells) if value is None or not math.isnan(value)]
+    return 2 * values.count(None) > len(values)
 
 
 def _layout(sheet: Sheet, keys: Collection[str], samples: bool) -> _Layout:

@@ -187,4 +187,5 @@ def _decide(values: Matrix, seen: Mask, table: Path) -> tuple[Matrix, Mask]:
     if not known.all():
         log.info("%s: %d unknown entries take their attribute's mean weight, and count as no", table, (~known).sum())
     filled = np.where(known, values, np.where(counts > 0, sums / np.maximum(counts, 1), mean))
-    return np.minimum(filled / largest, 1e30).astype(np.float32), values > mean
+    above = values > mean * (1 + 1e-6)  # so that a tie falls the same way on every scale
+    return np.minimum(filled / largest, 1e30).astype(np.float32), above
