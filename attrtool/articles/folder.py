@@ -23,6 +23,11 @@ def class_names(folder: Path) -> list[str]:
     return list(paths_by_class(folder))
 
 
+def has_articles(folder: Path) -> bool:
+    """Return whether a folder has text files of its own, not counting those in subfolders."""
+    return any(map(_is_text, _entries(folder)))
+
+
 def paths_by_class(folder: Path, listed: Sequence[str] = ()) -> dict[str, list[Path]]:
     """Return the files of each class, as the folder spells it.
 

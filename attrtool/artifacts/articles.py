@@ -14,13 +14,15 @@ from attrtool.errors import AttrtoolError
 class Article:
     """One text about a class, with its attribution and how it was matched. What is not known is empty.
 
-    `source` is the name of the file or wiki, and `date` the time of the revision. `match` says how `term` led to the
-    page: file, given, title, variant, redirect, section, sense or search. `doubt` says why the page may be the wrong
-    one, and is empty for a sure match. `rivals` are other titles that were considered, the best first.
+    `section` is set if the text is only that section of the page. `source` is the name of the file, dump or wiki, and
+    `date` the time of the revision. `match` says how `term` led to the page: file, given, title, variant,
+    redirect, section, sense or search. `doubt` says why the page may be the wrong one, and is empty for a sure match.
+    `rivals` are other titles that were considered, the best first.
     """
 
     title: str = ""
     text: str
+    section: str = ""
     source: str = ""
     url: str = ""
     revision: int | None = None

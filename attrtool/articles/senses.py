@@ -1,0 +1,129 @@
+"""Weighing a class's candidates by its other terms, its gloss, and what the other classes are about."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+
+from attrtool.articles import spelling
+from attrtool.articles.candidates import Candidate, Case
+
+# All weights are on the scale of Candidate.prior, where a term's own title is worth 1.
+_LATER_TERM = -0.2
+_OTHER_TERM = 0.8
+_GLOSS, _TELLING_GLOSS = 1.6, 0.15
+_THEME = 0.8
+_PROPER = -0.6
+_FIT_RANGE = (0.1, 1.2)
+_UNDECIDED_CLASS = 0.25
+_CONTEXT_CLASSES = 1000
+_ROUNDS = 3
+_STEM_LETTERS = 6
+_ROWS_AT_ONCE = 4096
+
+_OPENING_SENTENCE = re.compile(r".{0,400}?(?:[^A-Z]{3}\.(?: |$)|$)")
+_PERSON_PLACE_OR_WORK = re.compile(
+    r"\b(?:1[5-9]|20)\d\d\b|\b(?:is|was|are|were) (?:an?|the) (?:[\w,-]+ ){0,5}"
+    r"(?:film|album|song|band|novel|series|magazine|company|character|city|town|village|surname|team)\b"
+)
+
+
+class Meanings:
+    """The leads of all candidates as tf-idf vectors."""
+
+    def __init__(self, cases: Sequence[Case]) -> None:
+        self._cases = sorted((case for case in cases if case.candidates), key=lambda case: case.name)
+        leads = sorted({candidate.lead for case in self._cases for candidate in case.candidates})
+        self._rows = {lead: row for row, lead in enumerate(leads)}
+        glosses = [_stems(case.gloss) - _stems(" ".join(case.terms)) for case in self._cases]
+        # The last text keeps the vocabulary from being empty.
+        vectors = TfidfVectorizer(analyzer=list).fit_transform([*map(_stems, leads), *glosses, {""}])
+        self._leads, self._glosses = vectors[: len(leads)], vectors[len(leads) : -1]
+
+    def likeness(self, one: Candidate, other: Candidate) -> float:
+        """Return the cosine of two leads."""
+        return float(self._leads[self._rows[one.lead]].multiply(self._leads[self._rows[other.lead]]).sum())
+
+    def rank(self) -> None:
+        """Score every candidate, and sort each class's candidates with the best first."""
+        candidates = [candidate for case in self._cases for candidate in case.candidates]
+        if not candidates:
+            return
+        owners = np.repeat(np.arange(len(self._cases)), [len(case.candidates) for case in self._cases])
+        vectors = self._leads[[self._rows[candidate.lead] for candidate in candidates]]
+        gloss = np.asarray(vectors.multiply(self._glosses[owners]).sum(axis=1)).ravel()
+        best_gloss = np.maximum(_largest(gloss, owners), _TELLING_GLOSS)
+        for candidate, owner, share in zip(candidates, owners, gloss / best_gloss, strict=True):
+            candidate.support = _OTHER_TERM * _other_terms(candidate, self._cases[owner]) + _GLOSS * float(share)
+            candidate.proper = _is_proper(candidate.lead)
+        scores = own = self._own_evidence(candidates, owners)
+        for _ in range(_ROUNDS):
+            fits = _fits(vectors, owners, scores)
+            scores = own + _THEME * np.log(np.minimum(fits + _FIT_RANGE[0], _FIT_RANGE[1] + fits / 10))
+        for candidate, score, fit in zip(candidates, scores, fits, strict=True):
+            candidate.score, candidate.fit = float(score), float(fit)
+        for case in self._cases:
+            case.candidates.sort(key=lambda candidate: (-round(candidate.score, 9), candidate.title))
+
+    def _own_evidence(self, candidates: Sequence[Candidate], owners: Any) -> Any:
+        # People, places and works are unlikely classes, except in a list that is made of them.
+        titled = [candidate.proper for candidate in candidates if candidate.terms]
+        if sum(titled) > len(titled) / 3:
+            for candidate in candidates:
+                candidate.proper = False
+        later = [one.term != self._cases[owner].terms[0] for one, owner in zip(candidates, owners, strict=True)]
+        return np.array(
+            [one.prior + one.support + _PROPER * one.proper for one in candidates]
+        ) + _LATER_TERM * np.array(later)
+
+
+def _stems(text: str) -> set[str]:
+    words = (
+        word for word in spelling.words(text) if word not in ENGLISH_STOP_WORDS and word.isalpha() and len(word) > 2
+    )
+    return {word[:_STEM_LETTERS] for word in spelling.phrase(" ".join(words)).split()}
+
+
+def _is_proper(lead: str) -> bool:
+    sentence = _OPENING_SENTENCE.match(lead)
+    return bool(_PERSON_PLACE_OR_WORK.search(sentence[0] if sentence else lead[:400]))
+
+
+def _other_terms(candidate: Candidate, case: Case) -> int:
+    """Count, up to two, the class's other terms that lead to the page too or that its lead mentions."""
+    own = spelling.phrase(candidate.term)
+    others = {spelling.phrase(term): term for term in case.terms if spelling.phrase(term) not in own}
+    text = spelling.phrase(f"{candidate.title} {candidate.lead}") if others else ""
+    return min(2, sum(phrase in text or term in candidate.terms for phrase, term in others.items()))
+
+
+def _largest(values: Any, owners: Any) -> Any:
+    """Return, for each candidate, the largest value among those of its class."""
+    return np.maximum.reduceat(values, np.flatnonzero(np.diff(owners, prepend=-1)))[owners]
+
+
+def _fits(vectors: Any, owners: Any, scores: Any) -> Any:
+    """Return how like the nearest other classes each candidate is, where 1 is usual for this list.
+
+    A class stands for the mean of its candidates, weighted by their scores. One that has rivals counts for less, or
+    the animal senses of `mouse`, `jaguar` and `crane` would vouch for each other in a list of machines.
+    """
+    counts = np.bincount(owners)
+    if len(counts) < 2:
+        return np.ones(len(owners))
+    weights = np.exp(3 * (scores - _largest(scores, owners)))
+    weights *= (np.where(counts > 1, _UNDECIDED_CLASS, 1) / np.bincount(owners, weights))[owners]
+    context = np.unique(np.linspace(0, len(counts) - 1, _CONTEXT_CLASSES).round().astype(int))
+    classes = (sparse.csr_array((weights, (owners, np.arange(len(owners))))) @ vectors)[context].T.tocsr()
+    neighbours = min(len(context) - 1, 5)
+    fits = np.empty(len(owners))
+    for start in range(0, len(owners), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        cosines = (vectors[rows] @ classes).toarray()
+        cosines[owners[rows, None] == context] = 0
+        fits[rows] = np.partition(cosines, -neighbours, axis=1)[:, -neighbours:].mean(axis=1)
+    usual = np.median(_largest(fits, owners)[np.cumsum(counts) - 1])
+    return fits / usual if usual > 0 else np.ones(len(owners))
