@@ -99,7 +99,7 @@ def _header(rows: list[Row]) -> int | None:
     if at == 0 or all(above.extent < rows[at].extent for above in rows[:at]):
         return at
     set_apart = rows[at].line > rows[at - 1].line + 1
-    return at if set_apart and rows[at - 1].line == rows[0].line + at - 1 and rows[at].extent > 1 else None
+    return at if set_apart and (rows[at].extent > 1 or heading(rows[at].cells[0]) == "class") else None
 
 
 def _is_identifier(cell: str) -> bool:

@@ -3,11 +3,11 @@
 import logging
 import zipfile
 from collections.abc import Iterator, Mapping
+from dataclasses import astuple, fields
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import msgspec
 import numpy as np
 
 from attrtool import files, names, progress
@@ -15,12 +15,10 @@ from attrtool.arrays import Array, Mask, Matrix, unit
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.hdf5 import Rows, blocks
+from attrtool.artifacts.vocabulary import Attribute, Vocabulary
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.benchmark import CLASS_NAMES
 from attrtool.inputs.delimited import write_rows
-
-if TYPE_CHECKING:
-    from attrtool.artifacts.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -123,13 +121,9 @@ def _feature_rows(features: Features) -> Iterator[list[Any]]:
             yield [classes[features.labels[row]], *image, values.tolist()]
 
 
-def write_vocabulary(path: Path, vocabulary: "Vocabulary") -> None:
+def write_vocabulary(path: Path, vocabulary: Vocabulary) -> None:
     """Write a row for each attribute, in the order chosen, with a column for each of its fields."""
-    entries = msgspec.to_builtins(vocabulary.attributes)
-    header = list(dict.fromkeys(chain(["name"], *entries)))
-    cells = ([entry.get(key) for key in header] for entry in entries)
-    rows = ([" ".join(map(str, cell)) if isinstance(cell, list) else cell for cell in row] for row in cells)
-    write_rows(path, chain([header], rows))
+    write_rows(path, [[field.name for field in fields(Attribute)], *map(astuple, vocabulary.attributes)])
 
 
 def _write_npz(path: Path, arrays: Mapping[str, Array | Rows | list[str] | None]) -> None:

@@ -18,6 +18,7 @@ from attrtool.inputs.delimited import TITLE_ROWS, Row, Sheet, clean, heading
 
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "?", "-"}
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:(,\d{3})+\.\d+|(\.\d{3})+,\d+|(\s\d{3})+[.,]\d+)")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
@@ -62,9 +63,14 @@ def read_grid(path: Path, keys: Collection[str], *, samples: bool = False) -> Gr
 def _number(cell: str) -> float | None:
     """Return a cell's value, NaN if it says that there is none, or None if it is text."""
     try:
-        return float(unicodedata.normalize("NFKC", cell).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(unicodedata.normalize("NFKC", _ungrouped(cell)).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return math.nan if cell.casefold() in _MISSING else _WORDS.get(cell.casefold())
+
+
+def _ungrouped(cell: str) -> str:
+    """Drop the marks between thousands where a decimal mark leaves no doubt about them: 1,234.5 or 1.234,5."""
+    return re.sub(r"[.,\s](?=.*[.,])", "", cell) if _GROUPED.fullmatch(cell) else cell
 
 
 def _is_text(cells: list[str]) -> bool:
@@ -211,6 +217,9 @@ class _DecimalMarks:
 
     def as_points(self, line: int, cells: list[str]) -> list[str]:
         joined = "\0".join(cells)
+        if "," in joined and "." in joined:
+            cells = [_ungrouped(cell) for cell in cells]
+            joined = "\0".join(cells)
         self.points |= "." in joined
         if "," not in joined:
             return cells

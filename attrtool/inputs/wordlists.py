@@ -12,6 +12,7 @@ from attrtool.inputs.delimited import Sheet, column, find_header, heading
 from attrtool.inputs.grid import read_grid
 
 WORD_HEADINGS = ("word", "words", "term", "attribute", "lemma")
+_LISTED_HEADINGS = ("word", "name", *WORD_HEADINGS)  # an exported vocabulary has its stems under `term`
 _RATING_HEADINGS = ("rating", "concreteness", "conc m", "mean", "score", "value")
 
 
@@ -24,9 +25,10 @@ def read_words(path: Path) -> list[str]:
     """Return the distinct words of a list, in lower case: one a line, several a line, or a column headed `word`."""
     sheet = Sheet.of(path, re.sub(r"(?m)^#.*", "", files.read_text(path)))
     rows = list(sheet.rows())
-    at = find_header(rows, WORD_HEADINGS)
-    if at is not None and rows[at + 1 :] and (path.suffix.lower() in (".csv", ".tsv") or at == 0 < rows[0].extent - 1):
-        place = column(rows[at].cells, WORD_HEADINGS) or 0
+    at = find_header(rows, _LISTED_HEADINGS)
+    is_table = path.suffix.lower() in (".csv", ".tsv") or sheet.delimiter == "\t"
+    if is_table and at is not None and rows[at + 1 :] and all(row.extent < rows[at].extent for row in rows[:at]):
+        place = column(rows[at].cells, _LISTED_HEADINGS) or 0
         cells = [cell for row in rows[at + 1 :] for cell in row.cells[place : place + 1]]
     else:
         cells = [cell for row in rows for cell in row.cells]

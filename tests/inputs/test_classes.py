@@ -26,6 +26,7 @@ def listed(tmp_path):
         "zebra,\nblue whale,\n",
         '"zebra"\n"blue whale"\n',
         "Class\nzebra\nblue whale\n",
+        "Our animals\n\nclass\nzebra\nblue whale\n",
         "id,animal\n1,zebra\n2,blue whale\n",
         "label;species\n0;zebra\n1;blue whale\n",
         "Our animals\ncount,class_name\n7,zebra\n9,blue whale\n",

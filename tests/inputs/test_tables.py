@@ -37,6 +37,8 @@ def test_a_case_worked_on_paper(table):
         ["class,furry,big\nwhale,0,60\nzebra,80,40\nmole,60,0\n"],
         ["Ratings, second round\nclass;furry;big\nzebra;0,8;0,4\n;;\nmole;0,6;0\nwhale;0;0,6\n"],
         ['furry,big,notes,class,\n80,40,"a, b",zebra,\n60,0,,mole,\n0,60,ok,whale,\n'],
+        ['class,furry,big\nzebra,"8,000.0","4,000.0"\nmole,"6,000.0",0\nwhale,0,6000\n'],
+        ["class;furry;big\nzebra;8.000,0;4 000,0\nmole;6.000,0;0\nwhale;0;6000\n"],
         [",class,furry,big\n0,zebra,80,40\n1,mole,60,0\n2,whale,0,60\n"],
         ['"furry" "big"\n"zebra" 80 40\n"mole" 60 0\n"whale" 0 60\n'],
         ["attribute,zebra,mole,whale\nfurry,80,60,0\nbig,40,0,60\n"],

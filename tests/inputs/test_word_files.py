@@ -23,6 +23,10 @@ def test_words(saved, text):
     assert read_words(saved(text)) == ["red", "café"]
 
 
+def test_a_listed_word_may_be_a_heading(saved):
+    assert read_words(saved("red\nword\nname\nblue")) == ["red", "word", "name", "blue"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
