@@ -7,6 +7,7 @@ import scipy.io
 
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Backbone, Features
+from attrtool.artifacts.model import Model
 from attrtool.artifacts.vocabulary import Attribute, Vocabulary
 from attrtool.inputs.tables import read_table
 from attrtool.inputs.wordlists import read_words
@@ -52,6 +53,17 @@ def test_associations_read_back(exported, name, options):
     np.testing.assert_array_equal(found.weights, TABLE.present if options else WEIGHTS)
     np.testing.assert_array_equal(found.present, TABLE.present)
     assert name == "t.csv" or found.unseen.tolist() == TABLE.unseen.tolist()
+
+
+def test_a_model_gives_its_associations(exported):
+    model = Model(
+        predictor="prototype",
+        associations=TABLE,
+        described=np.ones(4, dtype=bool),
+        image_counts=np.array([5, 5, 5, 0]),
+        fitted=np.empty(0, dtype=np.uint64),
+    )
+    assert exported(model, "m.csv").read_bytes() == exported(TABLE, "t.csv").read_bytes()
 
 
 def test_binary_csv(exported):
