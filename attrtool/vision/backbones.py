@@ -1,5 +1,7 @@
 """A frozen backbone, in the fastest form that keeps its answers."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor
 
@@ -19,9 +21,11 @@ def frozen(backbone: Backbone, device: torch.device, *, float32: bool = False) -
         return written_out
     model = Pretrained.load(folder, backbone.name).to(device)
     width_of(model, backbone, device)
+    # bfloat16 keeps 8 bits, which is known to be enough only for some architectures. float16 keeps 11.
+    reduced = dtype == torch.float16 or (dtype == torch.bfloat16 and model.architecture == "resnet")
 
     def run(pixels: Tensor) -> Tensor:
-        with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda" and not float32):
+        with torch.autocast(device.type, dtype) if reduced else nullcontext():
             features: Tensor = model(pixels)
         return features
 

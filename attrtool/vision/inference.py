@@ -17,20 +17,16 @@ from attrtool import progress
 from attrtool.arrays import spans
 from attrtool.vision import devices
 from attrtool.vision.batches import Batch, Job, Pictures
+from attrtool.vision.transformer import Transformer
 
 Model = Callable[[Tensor], Tensor]
-
-# The pixels of a batch. On a CPU, few enough to stay in a core's cache.
-_CPU_PIXELS, _GPU_PIXELS = 224**2, 64 * 224**2
-_LARGEST_CPU_BATCH, _LARGEST_GPU_BATCH = 16, 256
 
 
 def apply(
     model: Model, pictures: Pictures, device: torch.device, label: str, first: int = 0
 ) -> Generator[Batch, None, None]:
     """Yield the model's float32 results for the pictures from `first` on, in order, a batch at a time."""
-    pixels, most = (_GPU_PIXELS, _LARGEST_GPU_BATCH) if device.type == "cuda" else (_CPU_PIXELS, _LARGEST_CPU_BATCH)
-    size = min(most, max(1, pixels // pictures.size**2))
+    size = _batch_size(model, pictures.size, device)
     count = len(pictures) - first
     jobs = (Job(first + np.arange(span.start, span.stop)) for span in spans(count, size))
     if device.type == "cuda":
@@ -41,6 +37,14 @@ def apply(
         for image in progress.track(range(count), label, count, "image"):
             if image % size == 0:
                 yield next(batches)
+
+
+def _batch_size(model: Model, side: int, device: torch.device) -> int:
+    if device.type == "cuda":
+        usual, most = 128, 256
+    else:  # few enough to stay in a core's cache; a model whose weights are laid out once needs no company
+        usual, most = 1 if isinstance(model, Transformer) else 4, 16
+    return min(most, max(1, usual * 224**2 // side**2))
 
 
 @torch.inference_mode()

@@ -51,6 +51,7 @@ class Pretrained(nn.Module):
     def __init__(self, model: Any, normalise: Normalise) -> None:
         super().__init__()
         self.normalise, self.model = normalise, model.eval()
+        self.architecture: str = model.config.model_type
         resizes = "interpolate_pos_encoding" in inspect.signature(model.forward).parameters
         self.options = {"interpolate_pos_encoding": True} if resizes else {}
 
@@ -91,7 +92,7 @@ class Pretrained(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         output = self.model(pixel_values=self.normalise(pixels), **self.options)
-        pooled = None if self.model.config.model_type in _CLASS_TOKEN_TYPES else output.get("pooler_output")
+        pooled = None if self.architecture in _CLASS_TOKEN_TYPES else output.get("pooler_output")
         if pooled is None:
             last = output["last_hidden_state"]
             pooled = last[:, 0] if last.ndim == 3 else last.mean((2, 3))
