@@ -74,6 +74,16 @@ def replacing(target: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def writing(target: Path) -> Iterator[BinaryIO]:
+    """Yield a stream that replaces `target` atomically, or standard output for `-`."""
+    if target == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        return
+    with replacing(target) as partial, partial.open("wb") as stream:
+        yield stream
+
+
 def digest(path: Path) -> str:
     """Return the SHA-256 of a file's bytes, or of the names, sizes and modification times below a folder."""
     if path == STANDARD_STREAM:

@@ -7,6 +7,8 @@ from attrtool.errors import AttrtoolError
 
 log = logging.getLogger(__name__)
 
+TEXT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
+
 _WEIGHTS = "model*.safetensors"
 _FILES = ["config.json", "*_config.json", "tokenizer.json", "1_Pooling/config.json", _WEIGHTS, f"{_WEIGHTS}.index.json"]
 

@@ -1,11 +1,12 @@
 """The associations artifact: which class has which attribute."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from attrtool.arrays import Indices, Mask, Matrix
+from attrtool.artifacts.features import Backbone
 from attrtool.artifacts.hdf5_artifact import Hdf5Artifact
 from attrtool.artifacts.network import Network
 from attrtool.artifacts.tfidf import Descriptions, Reader
@@ -31,8 +32,16 @@ class Associations(Hdf5Artifact):
     weights: Matrix  # (classes, attributes) float32, never negative
     present: Mask  # (classes, attributes)
     initial: Mask | None = None  # `present` before optimize-assoc
+    stated: Matrix | None = None  # `weights` before a repair
+    withheld: list[str] = field(default_factory=list)  # classes that are listed as unseen and have no article
     text: Text | None = None  # None for a table made by people
     joint: Network | None = None  # the joint model of equation 8
+    joint_fitted: Indices | None = None  # digests of the images that it was fitted on
+    joint_backbone: Backbone | None = None  # of their features
+
+    def without_joint(self) -> Self:
+        """Return the associations alone."""
+        return replace(self, joint=None, joint_fitted=None, joint_backbone=None)
 
     def changes(self) -> tuple[Mask, Mask]:
         """Return the entries that optimize-assoc added, and those that it removed."""

@@ -107,3 +107,9 @@ def row_digests(rows: Matrix) -> Indices:
     bits = np.ascontiguousarray(rows, dtype=np.float32).view(np.uint32)
     digests: Indices = np.einsum("ij,j->i", bits ^ (bits >> 16), mixed | np.uint64(1))
     return digests
+
+
+def digests_of_rows(features: Features) -> list[Indices]:
+    """Return every digest that the rows are known by: of their values, and of their files if they came from any."""
+    of_values = np.concatenate([np.empty(0, np.uint64), *(row_digests(rows) for _, rows in features.blocks())])
+    return [of_values] if features.file_digests is None else [of_values, features.file_digests]

@@ -1,6 +1,5 @@
 """Artifacts that are stored as JSON."""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -30,8 +29,5 @@ class JsonArtifact(Artifact):
 
     def save(self, path: Path | str) -> None:
         data = msgspec.json.format(msgspec.json.encode(self.header() | msgspec.to_builtins(self)), indent=1) + b"\n"
-        if Path(path) == files.STANDARD_STREAM:
-            sys.stdout.buffer.write(data)
-            return
-        with files.replacing(Path(path)) as partial:
-            partial.write_bytes(data)
+        with files.writing(Path(path)) as stream:
+            stream.write(data)

@@ -14,11 +14,12 @@ class Reader:
 
     language: str
     stop_words: list[str]
-    max_words: int  # of the main view; 0 for the whole article
-    weighting: str  # "paper": tf / length x log idf. "sublinear": (1 + log tf) x smoothed idf, at unit length
+    max_words: int  # 0 for the whole article
+    weighting: str  # "paper" or "fading" (docs/methods.md)
     terms: list[str]  # stems, sorted
     words: list[str]  # each term's commonest spelling
-    idf: dict[str, Vector]  # for each view of words, (terms,); "main" is always there
+    idf: dict[str, Vector]  # for each view of words, a value a column; "main" is always there
+    pairs: Indices  # the columns of the "pairs" view, as look x terms + term, sorted
     encoder: str | None = None
 
 
@@ -28,7 +29,7 @@ class Descriptions:
 
     texts: list[str]  # all articles
     owners: Indices  # (articles,) the class of each
-    words: dict[str, Sparse]  # (classes, terms) each; "main" is the paper's V
+    words: dict[str, Sparse]  # (classes, columns) each; "main" is the paper's V, with a column a term
     embeddings: dict[str, Matrix] = field(default_factory=dict)  # (classes, the encoder's width) each
 
 
@@ -39,10 +40,12 @@ class TfIdf(Hdf5Artifact):
     kind: ClassVar[str] = "tfidf"
     classes: list[str]
     unseen: Mask  # (classes,)
+    withheld: list[str]  # classes that are listed as unseen and have no article
     reader: Reader
     descriptions: Descriptions
-    counts: Sparse  # (the seen classes' articles, terms) occurrences in the main view, for the topics
+    counts: Sparse  # (the seen classes' articles, terms) occurrences in each article's opening, for the topics
     capitalised: Vector  # (terms,) the share of mid-sentence occurrences that start with a capital
+    nominal: Vector  # (terms,) the share of occurrences that follow "a", "the" or the like within two words
 
     def seen_weights(self) -> Any:
         """Return the main view of the seen classes, as a SciPy matrix of (seen classes, terms)."""

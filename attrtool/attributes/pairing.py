@@ -42,6 +42,7 @@ def pair(associations: Associations, data: Labelled, *, keep_undescribed: bool =
     barred[[row for row in names.positions(data.unseen, described) if row >= 0]] = True
     usable = (data.labels >= 0) & (True if data.held_out is None else ~data.held_out)
     pictured = np.isin(np.arange(len(data.classes)), data.labels[usable]) & ~np.isin(data.classes, data.unseen)
+    pictured[[label for label in names.positions(associations.withheld, data.classes) if label >= 0]] = False
     rows = np.array(names.positions(data.classes, described), dtype=int)
 
     alone = sorted(np.flatnonzero((rows < 0) & pictured), key=lambda label: names.key(data.classes[label]))
@@ -63,6 +64,15 @@ def pair(associations: Associations, data: Labelled, *, keep_undescribed: bool =
             f"the associations have {names.listed(described, 3)}"
         )
     return Pairing([*described, *extra], labels, seen)
+
+
+def trainable(associations: Associations, data: Labelled) -> Mask:
+    """Return the images that are not of a class listed as unseen, and so are worth decoding."""
+    listed = [name for name, unseen in zip(associations.classes, associations.unseen, strict=True) if unseen]
+    known = [*associations.classes, *associations.withheld]
+    barred = {*listed, *associations.withheld}
+    allowed = [row < 0 or known[row] not in barred for row in names.positions(data.classes, known)]
+    return np.array([*allowed, False])[data.labels]
 
 
 def refuse_near_misses(pictured: Sequence[str], described: Sequence[str]) -> None:

@@ -19,8 +19,27 @@ class InputPath(click.Path):
 class OutputPath(click.Path):
     """A file that a command writes. It is checked before the work starts."""
 
-    def __init__(self, *, dash: bool = False) -> None:
+    def __init__(self, *, dash: bool = False, suffixes: tuple[str, ...] = ()) -> None:
         super().__init__(dir_okay=False, readable=False, allow_dash=dash, path_type=Path)
+        self.suffixes = suffixes
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if self.suffixes and Path(value).suffix.lower() not in self.suffixes:
+            self.fail(f"{value} must end in one of {', '.join(self.suffixes)}", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+class Numbers(click.ParamType[tuple[int, ...]]):
+    """Whole numbers with commas between them."""
+
+    name = "N,N,..."
+
+    def __init__(self, least: int) -> None:
+        self.each = click.IntRange(least)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[int, ...]:
+        parts: Any = value.split(",") if isinstance(value, str) else value
+        return tuple(dict.fromkeys(self.each.convert(part, param, ctx) for part in parts))
 
 
 class _RecipeOption(click.Option):
@@ -57,3 +76,8 @@ def bundle(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 unseen_option = click.option(
     "--unseen", type=InputPath(dash=True), help="List of the classes that nothing may be fitted on."
 )
+
+
+def absolute_if_folder(ctx: click.Context, param: click.Parameter, name: str) -> str:
+    """Pin a pretrained model's folder: a model names it, and must find it again from any working directory."""
+    return str(Path(name).absolute()) if name != "none" and Path(name).is_dir() else name

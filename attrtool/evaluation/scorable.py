@@ -1,0 +1,65 @@
+"""The images that a protocol may score: labelled, of a class that the model knows, and never fitted on."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from attrtool import names
+from attrtool.arrays import Indices, Mask
+from attrtool.artifacts.features import Features, digests_of_rows
+from attrtool.artifacts.model import Model
+from attrtool.errors import AttrtoolError
+from attrtool.inputs.images import Images, file_digests
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Scorable:
+    """Images with their classes as rows of the model, and the classes that could not be scored, with the cause."""
+
+    data: Features | Images
+    truth: Indices
+    left_out: dict[str, str]
+
+    def counts(self, truth: Indices) -> dict[str, Any]:
+        """Return the keys that say what was scored."""
+        return {"classes": len(np.unique(truth)), "images": len(truth), "left_out": self.left_out}
+
+
+def class_rows(model: Model, data: Features | Images) -> Indices:
+    """Return each image's class as a row of the model: -1 for a class that it lacks, and -2 for no class."""
+    return np.array([*names.positions(data.classes, model.classes), -2])[data.labels]
+
+
+def worth_decoding(model: Model, images: Images, wanted: Mask) -> Mask:
+    """Return the images of the `wanted` classes and of unknown ones, which `scorable` must see to name them."""
+    return np.append(wanted, [False, True])[class_rows(model, images)]
+
+
+def scorable(model: Model, data: Features | Images, wanted: Mask, what: str) -> Scorable:
+    """Return the scorable images of the `wanted` classes, which a message calls `what`."""
+    rows = class_rows(model, data)
+    left_out = {data.classes[label]: "the model lacks the class" for label in np.unique(data.labels[rows == -1])}
+    chosen = np.flatnonzero(np.append(wanted, [False, False])[rows])
+    some = data.take(chosen)
+    fitted = np.zeros(len(chosen), bool)
+    for digests in [file_digests(some.paths)] if isinstance(some, Images) else digests_of_rows(some):
+        fitted |= np.isin(digests, model.fitted)
+    fresh = chosen[~fitted]
+    for row in np.setdiff1d(rows[chosen], rows[fresh]):
+        left_out[model.classes[row]] = "the model was fitted on all its images"
+    if not len(fresh):
+        way_out = (
+            "the model was fitted on them all; hold some out with split-features before training"
+            if len(chosen)
+            else f"the images have {names.listed(data.classes, 3) or 'no classes'}; --articles adds new classes"
+        )
+        raise AttrtoolError(f"no image of {what} can be scored: {way_out}")
+    if fitted.any():
+        log.info("%d images that the model was fitted on are not scored", fitted.sum())
+    for cause in dict.fromkeys(left_out.values()):
+        log.warning("not scored, since %s: %s", cause, names.listed(n for n in left_out if left_out[n] == cause))
+    return Scorable(data.take(fresh), rows[fresh], left_out)

@@ -1,0 +1,126 @@
+"""From prose to stems, with what stood around each."""
+
+import itertools
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import regex
+
+from attrtool.arrays import Indices, Mask
+from attrtool.errors import AttrtoolError
+from attrtool.text import english
+
+_LETTERS = r"[\p{L}\p{M}]+"
+_WORD = regex.compile(_LETTERS)
+_TOKEN = regex.compile(_LETTERS + r"|[.,;:!?\n]")
+_STOPS, _PAUSES = frozenset(".!?\n"), frozenset(",;:")
+_CODES = dict(
+    pair.split(":")
+    for pair in """
+    ar:arabic da:danish de:german en:english es:spanish fi:finnish fr:french hu:hungarian it:italian nl:dutch
+    no:norwegian pt:portuguese ro:romanian ru:russian simple:english sv:swedish
+    """.split()
+)
+
+
+def language_named(name: str) -> str:
+    """Return the stemmer's name for a language or its code. `none` leaves words unstemmed."""
+    language = _CODES.get(name.lower(), name.lower())
+    if language not in (*_CODES.values(), "none"):
+        known = ", ".join(sorted(set(_CODES.values())))
+        raise AttrtoolError(f"no stemmer for {name!r}; --language takes none, or the name or code of {known}")
+    return language
+
+
+def stop_words(language: str, weighting: str) -> list[str]:
+    """Return the words to leave out. Only English has a list; elsewhere idf does the job."""
+    if language != "english":
+        return []
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    if weighting == "paper":
+        return sorted(ENGLISH_STOP_WORDS)
+    return sorted({*ENGLISH_STOP_WORDS, *english.DEBRIS} - set(english.DESCRIPTIVE))
+
+
+def stemmer(language: str, weighting: str, stopped: Iterable[str] = ()) -> Callable[[str], str]:
+    """Return a function from a lower-case word to its stem, which is empty for a word that is left out."""
+    from nltk.stem.snowball import SnowballStemmer
+
+    snowball = str if language == "none" else SnowballStemmer(language).stem
+    respell = english.one_spelling if (language, weighting) == ("english", "fading") else str
+    left_out = frozenset(stopped)
+
+    @cache
+    def stem(word: str) -> str:
+        return "" if word in left_out or (len(word) < 3 and word.isascii()) else str(snowball(respell(word)))
+
+    return stem
+
+
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("\N{SOFT HYPHEN}", "")
+
+
+def words_of(text: str) -> list[str]:
+    """Return a text's words, in lower case."""
+    return _WORD.findall(_normal(text).lower())
+
+
+def opening(text: str, words: int) -> str:
+    """Return a text up to the end of so many words."""
+    last = next(itertools.islice(_WORD.finditer(text), words - 1, None), None)
+    return text[: last.end()] if last else text
+
+
+@dataclass
+class Tokens:
+    """The words of many articles that have a stem, in reading order. The arrays have an entry a word."""
+
+    articles: int
+    spellings: list[str]  # in lower case
+    stems: list[str]  # of each spelling
+    spelling: Indices
+    article: Indices
+    position: Indices  # among all words of its article, stop words too
+    clause: Indices  # equal for words with no punctuation between them
+    capitalised: Mask
+    mid_sentence: Mask
+    nominal: Mask  # after a determiner, directly or past one word
+
+
+def tokenize(texts: Sequence[str], stem: Callable[[str], str], max_words: int) -> Tokens:
+    """Read the first `max_words` words of each text, or all of them for 0. Each distinct word is stemmed once."""
+    numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+    # The leading full stop keeps clauses and sentences from running on from one article to the next.
+    rows = [np.array([numbers[t] for t in _TOKEN.findall("." + _normal(text))], np.int32) for text in texts]
+    spellings = [token.lower() for token in numbers]
+    is_stop, is_pause, is_determiner = (
+        np.array([spelling in kind for spelling in spellings]) for kind in (_STOPS, _PAUSES, set(english.DETERMINERS))
+    )
+    is_word = ~is_stop & ~is_pause
+    positions = [np.cumsum(is_word[row], dtype=np.int32) - 1 for row in rows]
+    article = np.repeat(np.arange(len(rows), dtype=np.int32), [len(row) for row in rows])
+    token, position = np.concatenate(rows), np.concatenate(positions)
+
+    read = is_word[token] & ((position < max_words) | (max_words == 0))
+    needed = np.bincount(token[read], minlength=len(spellings)) > 0
+    stems = [stem(spelling) if wanted else "" for spelling, wanted in zip(spellings, needed, strict=True)]
+    kept = np.flatnonzero(read & np.array([bool(stem) for stem in stems])[token])
+    before = token[kept - 1]
+    return Tokens(
+        articles=len(texts),
+        spellings=spellings,
+        stems=stems,
+        spelling=token[kept],
+        article=article[kept],
+        position=position[kept],
+        clause=np.cumsum(~is_word[token], dtype=np.int32)[kept],
+        capitalised=np.array([spelled[0].isupper() for spelled in numbers])[token[kept]],
+        mid_sentence=~is_stop[before],
+        nominal=is_determiner[before] | (is_word[before] & is_determiner[token[kept - 2]]),
+    )

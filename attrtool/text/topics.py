@@ -1,0 +1,101 @@
+"""LDA topics, ranked by their distance from junk topics (AlSumait et al. 2009)."""
+
+import hashlib
+import warnings
+from typing import Any
+
+import numpy as np
+
+from attrtool import progress
+from attrtool.arrays import Matrix, Vector, spans, xlogx
+from attrtool.artifacts.tfidf import TfIdf
+from attrtool.artifacts.topics import Topics
+
+_PASSES = {"gibbs": 100, "gensim": 10}
+
+
+def fit(
+    tfidf: TfIdf,
+    count: int = 200,
+    *,
+    engine: str = "gibbs",
+    passes: int | None = None,
+    min_articles: int = 2,
+    junk_share: float = 0.1,
+    seed: int = 0,
+) -> Topics:
+    """Learn topics from the seen classes' articles, over the terms that `min_articles` of them use."""
+    counts = tfidf.counts.csr()
+    using = np.bincount(counts.indices, minlength=counts.shape[1])
+    kept = np.flatnonzero(using >= min(min_articles, using.max()))
+    counts = counts[:, kept]
+    counts = counts[np.diff(counts.indptr) > 0]
+    learn = _gibbs if engine == "gibbs" else _variational
+    word_given_topic, topic_given_article = learn(counts, count, passes or _PASSES[engine], seed)
+    scores = significance(word_given_topic, topic_given_article)
+    order = np.argsort(-scores, kind="stable")
+    return Topics(
+        corpus=corpus_digest(tfidf),
+        terms=[tfidf.reader.terms[term] for term in kept],
+        words=[tfidf.reader.words[term] for term in kept],
+        word_given_topic=word_given_topic[order].astype(np.float32),
+        share=topic_given_article.mean(axis=0)[order],
+        significance=scores[order],
+        junk=np.arange(count) >= count - round(junk_share * count),
+    )
+
+
+def corpus_digest(tfidf: TfIdf) -> str:
+    """Return a digest of all that topics are fitted on."""
+    counts = tfidf.counts
+    arrays = (part.astype("<i8").tobytes() for part in (counts.data, counts.indices, counts.indptr))
+    return hashlib.sha256(b"".join(arrays) + " ".join(tfidf.reader.terms).encode()).hexdigest()
+
+
+def significance(word_given_topic: Matrix, topic_given_article: Matrix) -> Vector:
+    """Return each topic's mean KL divergence from three junk topics, each scaled to between 0 and 1.
+
+    They are uniform over the words, distributed as the whole corpus (vacuous), and uniform over the articles.
+    """
+    corpus = topic_given_article.mean(axis=0) @ word_given_topic
+    article_given_topic = topic_given_article / topic_given_article.sum(axis=0)
+    negative_entropy = xlogx(word_given_topic).sum(axis=1)
+    distances = np.stack(
+        [
+            negative_entropy + np.log(word_given_topic.shape[1]),
+            negative_entropy - word_given_topic @ np.log(corpus),
+            xlogx(article_given_topic).sum(axis=0) + np.log(len(article_given_topic)),
+        ]
+    )
+    distances -= distances.min(axis=1, keepdims=True)
+    scores: Vector = (distances / np.maximum(distances.max(axis=1, keepdims=True), 1e-12)).mean(axis=0)
+    return scores
+
+
+def _gibbs(counts: Any, count: int, sweeps: int, seed: int) -> tuple[Matrix, Matrix]:
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        import tomotopy
+
+    model = tomotopy.LDAModel(k=count, seed=seed)
+    labels = np.arange(counts.shape[1]).astype(str).astype(object)
+    for start, end in zip(counts.indptr[:-1], counts.indptr[1:], strict=True):
+        model.add_doc(labels[np.repeat(counts.indices[start:end], counts.data[start:end])].tolist())
+    steps = list(spans(sweeps, 10))
+    for step in progress.track(steps, "topics", len(steps)):
+        model.train(step.stop - step.start, workers=1)  # more workers would make the result depend on timing
+    word_given_topic = np.empty((count, counts.shape[1]))
+    word_given_topic[:, np.array(list(model.used_vocabs), dtype=int)] = [
+        model.get_topic_word_dist(topic) for topic in range(count)
+    ]
+    return word_given_topic, np.array([article.get_topic_dist() for article in model.docs], dtype=float)
+
+
+def _variational(counts: Any, count: int, passes: int, seed: int) -> tuple[Matrix, Matrix]:
+    from gensim.matutils import Sparse2Corpus
+    from gensim.models import LdaModel
+
+    corpus = list(Sparse2Corpus(counts, documents_columns=False))
+    labels = {term: str(term) for term in range(counts.shape[1])}
+    model = LdaModel(corpus, count, labels, passes=passes, random_state=seed, eval_every=None, dtype=np.float64)
+    weights = model.inference(corpus)[0]
+    return model.get_topics(), weights / weights.sum(axis=1, keepdims=True)

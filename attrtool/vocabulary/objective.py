@@ -1,0 +1,158 @@
+"""The set functions of Al-Halah's equations 2 to 6. Each gives a word's gain, and can commit to the word."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from attrtool.arrays import Indices, Mask, Matrix, Vector, xlogx
+
+
+class Objective(Protocol):
+    """A submodular function of a growing set of words."""
+
+    def bounds(self) -> Vector:
+        """Return, for every word, a value that its gain never exceeds."""
+
+    def gain(self, word: int) -> float:
+        """Return what adding a word would add."""
+
+    def commit(self, word: int) -> None:
+        """Add a word."""
+
+
+class Discrimination:
+    """F_dis, the entropy rate of a random walk among the classes (equations 2 and 3).
+
+    With f(x) = x log x, it is a constant minus the sum of f over all edges and self-loops, divided by g_T. A word
+    changes only the edges of the classes that use it. `weights` is V, sparse, of (classes, words). With `partners`,
+    the edges to those classes stand for all edges, so that memory and time grow linearly with the classes.
+    """
+
+    def __init__(self, weights: Any, partners: Indices | None = None) -> None:
+        columns = weights.tocsc()
+        self.classes = columns.shape[0]
+        self.partners = np.arange(self.classes) if partners is None else partners
+        self.places = np.full(self.classes, -1)
+        self.places[self.partners] = np.arange(len(self.partners))
+        self.scale = self.classes / len(self.partners)
+
+        # Within a word, entries are sorted by weight, so that the gaps to all its other users are a running sum.
+        self.starts, self.using = columns.indptr, np.diff(columns.indptr)
+        self.words = np.repeat(np.arange(len(self.using)), self.using)
+        order = np.lexsort((columns.data, self.words))
+        self.users, self.values = columns.indices[order], columns.data[order].astype(float)
+        self.sums = self._by_word(self.values)
+        below = np.cumsum(self.values) - self.values - (np.cumsum(self.sums) - self.sums)[self.words]
+        rank = np.arange(len(self.words)) - self.starts[self.words]
+        self.inner = (2 * rank - self.using[self.words]) * self.values + self.sums[self.words] - 2 * below
+        self.degrees = self.inner + (self.classes - self.using[self.words]) * self.values
+
+        self.loops = self.sums.sum() + np.bincount(self.users, self.degrees - self.sums[self.words], self.classes)
+        self.total = max(self.loops.sum(), 1e-300)
+        self.loop_terms = xlogx(self.loops).sum()
+        self.edges = np.zeros((self.classes, len(self.partners)))
+        self.edge_terms = np.zeros_like(self.edges)
+        self.row_terms = np.zeros(self.classes)
+
+    def _by_word(self, entries: Vector) -> Vector:
+        return np.bincount(self.words, entries, len(self.using))
+
+    def bounds(self) -> Vector:
+        # The first round's gain in closed form, but for two steps of convexity: a tangent at each self-loop, and
+        # the mean gap in place of each gap between two users.
+        slopes = np.log(np.maximum(self.loops, 1e-300)) + 1
+        loops = self.sums * slopes.sum() + self._by_word((self.degrees - self.sums[self.words]) * slopes[self.users])
+        outer = 2 * (self.classes - self.using) * self._by_word(xlogx(self.values))
+        pairs = np.maximum(self.using * (self.using - 1.0), 1)
+        inner = pairs * xlogx(self._by_word(self.inner).clip(0) / pairs)
+        bounds: Vector = (loops - outer - inner) / self.total + 1e-12
+        return bounds
+
+    def _after(self, word: int) -> tuple[Indices, Vector, Indices, Matrix, Matrix, Vector]:
+        """Return the users and their weights, the columns of those that are partners, and the changed graph.
+
+        That is the users' edges as if no partner used the word, their edges to those that do, and all self-loops.
+        """
+        entries = slice(self.starts[word], self.starts[word + 1])
+        users, values = self.users[entries], self.values[entries]
+        places = self.places[users]
+        partnered = places >= 0
+        places = places[partnered]
+        edges = self.edges[users]
+        among = edges[:, places] + np.abs(values[:, None] - values[partnered])
+        edges += values[:, None]
+        loops = self.loops - self.sums[word]
+        loops[users] = self.loops[users] - self.degrees[entries]
+        return users, values, places, edges, among, np.maximum(loops, 0, out=loops)
+
+    def gain(self, word: int) -> float:
+        users, _, places, edges, among, loops = self._after(word)
+        edges[:, places] = 1  # f(1) = 0
+        flat = edges.ravel()
+        # An edge to a class without the word stands twice in the symmetric graph, and one between users once a side.
+        outer = 2 * (flat @ np.log(flat) - self.row_terms[users].sum())
+        inner = xlogx(among).sum() + self.edge_terms[users[:, None], places].sum()
+        return float(self.loop_terms - xlogx(loops).sum() - self.scale * (outer + inner)) / float(self.total)
+
+    def commit(self, word: int) -> None:
+        users, values, places, edges, among, self.loops = self._after(word)
+        edges[:, places] = among
+        columns = self.edges[:, places] + values[self.places[users] >= 0]
+        terms = xlogx(columns)
+        self.row_terms += (terms - self.edge_terms[:, places]).sum(axis=1)
+        self.edges[:, places], self.edge_terms[:, places] = columns, terms
+        self.edges[users], self.edge_terms[users] = edges, xlogx(edges)
+        self.row_terms[users] = self.edge_terms[users].sum(axis=1)
+        self.loop_terms = xlogx(self.loops).sum()
+
+
+class Diversity:
+    """F_div (equation 4): each word adds its probability to its likeliest topic, under a square root."""
+
+    def __init__(self, word_given_topic: Matrix, topic_given_word: Matrix) -> None:
+        self.homes = topic_given_word.argmax(axis=0)
+        self.amounts = word_given_topic[self.homes, np.arange(len(self.homes))].astype(float)
+        self.masses = np.zeros(len(word_given_topic))
+
+    def bounds(self) -> Vector:
+        bounds: Vector = np.sqrt(self.amounts)
+        return bounds
+
+    def gain(self, word: int) -> float:
+        mass = self.masses[self.homes[word]]
+        return float((mass + self.amounts[word]) ** 0.5 - mass**0.5)
+
+    def commit(self, word: int) -> None:
+        self.masses[self.homes[word]] += self.amounts[word]
+
+
+class WeightedSum:
+    """Equation 6: objectives with their weights."""
+
+    def __init__(self, parts: Sequence[tuple[float, Objective]]) -> None:
+        self.parts = parts
+
+    def bounds(self) -> Vector:
+        bounds: Vector = np.sum([weight * part.bounds() for weight, part in self.parts], axis=0)
+        return bounds
+
+    def gain(self, word: int) -> float:
+        return sum(weight * part.gain(word) for weight, part in self.parts)
+
+    def commit(self, word: int) -> None:
+        for _, part in self.parts:
+            part.commit(word)
+
+
+def topics_given_words(word_given_topic: Matrix, share: Vector) -> Matrix:
+    """Return p(T|w) by Bayes' rule, of (topics, words)."""
+    joint = word_given_topic * share[:, None]
+    joint /= joint.sum(axis=0)
+    return np.asarray(joint)
+
+
+def word_costs(topic_given_word: Matrix, junk: Mask, gamma: float) -> Vector:
+    """Return each word's cost: 1 if it is salient, up to 1 + gamma if it lives in junk topics (equation 5)."""
+    costs: Vector = 1 + gamma * topic_given_word[junk].sum(axis=0)
+    return costs
