@@ -1,6 +1,7 @@
 """Gathering the pages that a class might mean: by title first, then rival senses and search hits."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -9,16 +10,18 @@ from attrtool.articles import pages, spelling
 from attrtool.articles.pages import Target, Wiki
 from attrtool.inputs.classes import ListedClass
 
-BY_TITLE = ("title", "variant", "redirect", "section")
-
 # What a way of finding a page is worth, before its text is weighed. senses.py adds to the same scale.
 _PRIMARY, _QUALIFIED, _KIND_OF, _NAMED, _MENTIONED, _LINKED = 1.0, 0.6, 0.45, 0.3, 0.0, -0.6
-_SENSES_A_TERM = 40
+_SENSES_A_TERM, _RIVALS_OF_A_TITLE = 40, 20
+_WORK = re.compile(r"\d{4}|\b(?:film|album|song|band|novel|series|magazine|episode|surname|name)\b")
 
 
 @dataclass
 class Candidate:
-    """A page, or a section of one, that `term` has led to. `terms` are all those whose titles lead to it."""
+    """A page, or a section of one, that `term` has led to. `terms` are all those whose titles lead to it.
+
+    The fields from `score` on are set by senses.Meanings.rank.
+    """
 
     title: str
     section: str
@@ -29,7 +32,8 @@ class Candidate:
     terms: set[str] = field(default_factory=set)
     score: float = 0.0
     fit: float = 1.0
-    support: float = 0.0
+    agreeing_terms: int = 0
+    gloss_share: float | None = None
     proper: bool = False
 
 
@@ -64,6 +68,12 @@ class Case:
                 return
         self.candidates.append(new)
 
+    def is_vaguer(self, candidate: Candidate) -> bool:
+        """Return whether a longer form of its term has another page: `vacuum`, beside `vacuum cleaner`."""
+        own = spelling.phrase(candidate.term)
+        elsewhere = {term for other in self.candidates for term in other.terms} - candidate.terms
+        return any(own in phrase and own != phrase for phrase in map(spelling.phrase, elsewhere))
+
     def has_title(self, term: str) -> bool:
         """Return whether the term is the title of an article, or redirects to one."""
         return any(term in candidate.terms for candidate in self.candidates)
@@ -95,10 +105,10 @@ def find_by_title(cases: Sequence[Case], wiki: Wiki) -> None:
 def find_rivals(asked: Sequence[tuple[Case, str]], wiki: Wiki) -> None:
     """Add other senses of some terms: from disambiguation pages, titles like `Term (sense)`, and a search."""
     links = wiki.links({case.menus[term] for case, term in asked if term in case.menus})
-    hits = wiki.search({term for _, term in asked})
+    hits = wiki.search({term for case, term in asked if term not in case.menus or not case.has_title(term)})
     offered = [set(links[case.menus[term]] if term in case.menus else ()) for case, term in asked]
     shortlists = [
-        _shortlist(term, menu.union(hits[term]), case.has_title(term))
+        _shortlist(term, menu, [] if menu and case.has_title(term) else hits.get(term, []), case.has_title(term))
         for (case, term), menu in zip(asked, offered, strict=True)
     ]
     found = wiki.look_up(set(chain.from_iterable(shortlists)))
@@ -144,15 +154,14 @@ def _title_prior(term: str, title: str) -> float | None:
     return _QUALIFIED if name == wanted else _KIND_OF if name.endswith(wanted) else _MENTIONED
 
 
-def _shortlist(term: str, titles: Iterable[str], has_title: bool) -> list[str]:
+def _shortlist(term: str, menu: set[str], hits: list[str], has_title: bool) -> list[str]:
     """Return the titles that are worth reading. Only a page with the term in its title can rival the term's own."""
-    priors = {title: _title_prior(term, title) for title in titles if title}
-    kept = {
-        title: _LINKED if prior is None else prior
-        for title, prior in priors.items()
-        if prior is not None or not has_title
-    }
-    return sorted(kept, key=lambda title: (-kept[title], len(title), title))[:_SENSES_A_TERM]
+    priors = {title: _title_prior(term, title) for title in menu.union(hits) if title}
+    worth = {title: _LINKED if prior is None else prior for title, prior in priors.items()}
+    if has_title:
+        worth = {title: prior for title, prior in worth.items() if prior >= (_MENTIONED if title in menu else _KIND_OF)}
+    ranked = sorted(worth, key=lambda title: (bool(_WORK.search(title)), -worth[title], len(title), title))
+    return ranked[: _RIVALS_OF_A_TITLE if has_title else _SENSES_A_TERM]
 
 
 def _prior(term: str, title: str, lead: str, is_offered: bool) -> float | None:

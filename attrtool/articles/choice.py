@@ -2,23 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from attrtool import names
-from attrtool.articles import addresses, candidates, pages, spelling
-from attrtool.articles.candidates import BY_TITLE, Candidate, Case
+from attrtool.articles import addresses, candidates, doubts, pages, spelling
+from attrtool.articles.candidates import Candidate, Case
 from attrtool.articles.findings import Findings
 from attrtool.articles.pages import Wiki
 from attrtool.articles.senses import Meanings
 from attrtool.artifacts.articles import Article
 from attrtool.inputs.classes import ListedClass
 
-_BLIND_SEARCHES = 20
-_USUAL_FIT, _POOR_FIT = 0.8, 0.55
-_CLEAR_MARGIN = 0.5
-_CONFIRMED = 0.8
+_FEWEST_BLIND_SEARCHES, _CLASSES_A_BLIND_SEARCH = 6, 50
 _WORTH_TAKING = 0.0
-_CLOSELY_RELATED = 0.2
 _RIVALS_SHOWN = 5
 
 
@@ -63,14 +59,28 @@ class WikiSource:
         findings.add(entry, list(articles.values()))
         findings.hints.setdefault(entry.name, "; ".join(faults) or "the titles file gives it none")
 
-    def _choose(self, cases: list[Case], entries: Mapping[str, ListedClass], findings: Findings) -> None:
+    def _weigh(self, cases: list[Case], context: list[Case]) -> tuple[dict[str, list[Candidate]], Meanings]:
+        """Return each class's pages, and leave all its candidates scored."""
         candidates.find_by_title(cases, self.wiki)
-        context = [_settled(entry.name, entry.articles[0]) for entry in findings.classes.values()]
         Meanings(cases + context).rank()
-        candidates.find_rivals(_unsettled(cases), self.wiki)
+        asked, plain = _unsettled(cases)
+        # A dump knows the rivals of every title. Those that the API would not be asked for only raise doubts, so
+        # that both choose the same pages.
+        shadows = [(replace(case, candidates=[*case.candidates]), term) for case, term in plain]
+        candidates.find_rivals(asked + shadows if self.wiki.searches_cost_nothing else asked, self.wiki)
         meanings = Meanings(cases + context)
         meanings.rank()
         chosen = {case.name: self._kept(case, meanings) for case in cases}
+        if self.wiki.searches_cost_nothing:
+            for (case, _), (shadow, _) in zip(plain, shadows, strict=True):
+                case.candidates = shadow.candidates
+            meanings = Meanings(cases + context)
+            meanings.rank()
+        return chosen, meanings
+
+    def _choose(self, cases: list[Case], entries: Mapping[str, ListedClass], findings: Findings) -> None:
+        context = [_settled(entry.name, entry.articles[0]) for entry in findings.classes.values()]
+        chosen, meanings = self._weigh(cases, context)
         takers = defaultdict(list)
         for name, kept in chosen.items():
             for candidate in kept:
@@ -81,7 +91,12 @@ class WikiSource:
                 article = self._article(candidate.title, candidate.section, candidate.match, candidate.term)
                 others = [name for name in takers[candidate.title, candidate.section] if name != case.name]
                 shared = f"also chosen for {names.listed(others)}" if others else ""
-                article.doubt = article.doubt or shared or _doubt(candidate, case, article.text, meanings)
+                best = chosen[case.name][0]
+                if candidate is best:
+                    doubt = doubts.of_best(best, case, article.text, meanings)
+                else:
+                    doubt = doubts.of_further(candidate, best, meanings)
+                article.doubt = article.doubt or shared or doubt
                 article.rivals = [one.title for one in case.candidates if one not in chosen[case.name]][:_RIVALS_SHOWN]
                 articles += [article] if article.text else []
             findings.add(entries[case.name], articles)
@@ -93,12 +108,9 @@ class WikiSource:
         kept = [best for best in case.candidates[:1] if best.match != "search" or _is_worth_taking(best)]
         for one in case.candidates[1:] if kept else []:
             is_new = one.terms - {term for old in kept for term in (old.term, *old.terms)}
-            if (
-                is_new
-                and all(old.title != one.title for old in kept)
-                and meanings.likeness(one, kept[0]) >= self.relatedness
-            ):
-                kept.append(one)
+            if is_new and all(old.title != one.title for old in kept):
+                likeness = 0 if case.is_vaguer(one) else meanings.likeness(one, kept[0])
+                kept += [one] if likeness >= self.relatedness else []
         return kept
 
     def _article(self, title: str, section: str, match: str, term: str) -> Article:
@@ -129,61 +141,30 @@ def _settled(name: str, article: Article) -> Case:
     return Case(name, [name], "", [Candidate(article.title, "", pages.lead(article.text), name, article.match, 1)])
 
 
-def _unsettled(cases: Sequence[Case]) -> list[tuple[Case, str]]:
-    """Return the terms whose other senses are worth the requests."""
+def _unsettled(cases: Sequence[Case]) -> tuple[list[tuple[Case, str]], list[tuple[Case, str]]]:
+    """Return the terms whose other senses are worth the requests, and the unconfirmed ones whose senses are not."""
     asked, plain = [], []
     for case in cases:
         best = case.candidates[0] if case.candidates else None
-        if best and best.support >= _CONFIRMED:
+        if best and best.agreeing_terms:
             continue
         if best is None or not case.has_title(case.terms[0]):
             asked += [(case, term) for term in case.terms if term in case.menus or not case.has_title(term)]
-        elif best.proper or (best.term in case.menus and (case.gloss or len(case.terms) > 1 or best.fit < _USUAL_FIT)):
+        elif best.term in case.menus:
             asked.append((case, best.term))
         else:
-            plain.append(case)
-    # A page can have rivals that no disambiguation page lists. The pages that fit the list worst are checked.
-    plain.sort(key=lambda case: (round(case.candidates[0].score, 9), case.name))
-    return asked + [(case, case.candidates[0].term) for case in plain[:_BLIND_SEARCHES]]
+            plain.append((case, best.term))
+    # A page can have rivals that no disambiguation page lists. The pages that score worst are checked.
+    plain.sort(key=lambda pair: (round(pair[0].candidates[0].score, 9), pair[0].name))
+    blind = max(_FEWEST_BLIND_SEARCHES, len(cases) // _CLASSES_A_BLIND_SEARCH)
+    return asked + plain[:blind], plain[blind:]
 
 
 def _is_worth_taking(hit: Candidate) -> bool:
-    return hit.score >= _WORTH_TAKING and (hit.support > 0 or not hit.proper)
-
-
-def _doubt(candidate: Candidate, case: Case, text: str, meanings: Meanings) -> str:
-    best = case.candidates[0]
-    if candidate is not best:
-        is_close = candidate.support >= _CONFIRMED or meanings.likeness(candidate, best) >= _CLOSELY_RELATED
-        return "" if is_close else f"found by the term {candidate.term!r}, but unlike {best.title!r}"
-    rivals = [one for one in case.candidates[1:] if one.title != best.title]
-    if best.match == "search":
-        return "found only by a search"
-    if (
-        rivals
-        and best.score - rivals[0].score < _CLEAR_MARGIN
-        and not (best.terms and case.terms[0] in best.terms and rivals[0].terms)
-    ):
-        return f"{rivals[0].title!r} fits about as well"
-    if best.support >= _CONFIRMED:
-        return ""
-    if best.proper:
-        return "seems to be about a person, a place or a work"
-    if best.match not in BY_TITLE and (own := next((one for one in rivals if one.terms), None)):
-        return f"chosen over {own.title!r} to suit the other classes"
-    if best.match == "sense" and not rivals:
-        return f"the only sense of {best.term!r} that was found"
-    if best.term != case.terms[0]:
-        return f"found by the term {best.term!r} alone"
-    if (
-        best.match == "redirect"
-        and spelling.phrase(best.term) not in spelling.phrase(f"{best.title} {text}")
-        and best.fit < _USUAL_FIT
-    ):
-        return f"{best.term!r} redirects to it, but it never says so"
-    if best.fit < _POOR_FIT:
-        return "unlike the articles of the other classes"
-    return ""
+    if hit.proper and not hit.agreeing_terms and not hit.gloss_share:
+        return False
+    is_distinct = len(spelling.words(hit.term)) > 1 and spelling.is_subject(hit.term, hit.lead)
+    return is_distinct or hit.score >= _WORTH_TAKING
 
 
 def _hint(case: Case) -> str:

@@ -23,6 +23,8 @@ _REDIRECTS_IN_A_ROW = 4
 class Dump:
     """One dump file, or its shards."""
 
+    searches_cost_nothing = True
+
     def __init__(self, name: str, shards: Sequence[Path], refresh: bool = False) -> None:
         self.name = name
         self._shards = shards

@@ -22,6 +22,7 @@ from attrtool.errors import AttrtoolError
 
 _BLOCK = 2**18
 _OPENING = spelling.OPENING_CHARACTERS
+_OPENING_WITH_MARKUP = 400
 _PAGE_HEAD = re.compile(rb"<title>([^<]*)</title>\s*(?:<ns>(-?\d+)</ns>)?")
 _FILE_AND_CATEGORY = ("6", "14")
 _SHAPES = "MediaWiki XML, CirrusSearch, or JSON Lines in UTF-8 with a title and a text on each line"
@@ -65,7 +66,7 @@ def glimpses(path: Path) -> Iterator[Glimpse]:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[io.BufferedReader]:
+def _reading(path: Path) -> Iterator[Any]:
     try:
         with xopen(path, "rb", threads=0) as file:
             stream = io.BufferedReader(file, _BLOCK)  # type: ignore[type-var]
@@ -124,7 +125,7 @@ def _json_record(raw: bytes) -> Record:
 def _xml_pages(stream: io.BufferedReader, path: Path) -> Iterator[Glimpse]:
     whole = None
     for raw in _xml_pieces(stream, path):
-        whole = whole or _site(raw)
+        whole = whole or _site(path, raw)
         head = _PAGE_HEAD.search(raw)
         if head is None or head[2] not in (b"0", None):
             continue
@@ -133,7 +134,9 @@ def _xml_pages(stream: io.BufferedReader, path: Path) -> Iterator[Glimpse]:
         text = raw.find(b"<text", head.end())
         bold = raw.find(b"'''", text)
         start = bold if bold > 0 else raw.find(b">", text) + 1
-        opening = "" if raw[start : start + 1] == b"#" else raw[start : start + 2 * _OPENING].decode(errors="ignore")
+        opening = (
+            "" if raw[start : start + 1] == b"#" else raw[start : start + _OPENING_WITH_MARKUP].decode(errors="ignore")
+        )
         yield html.unescape(title) if "&" in title else title, (), opening, whole, raw
 
 
@@ -151,18 +154,21 @@ def _xml_pieces(stream: io.BufferedReader, path: Path) -> Iterator[bytes]:
         raise EOFError("it ends before </mediawiki>")
 
 
-def _site(first_piece: bytes) -> Callable[[bytes], Record]:
+def _site(path: Path, first_piece: bytes) -> Callable[[bytes], Record]:
     header = first_piece.partition(b"<page>")[0]
     if b"</siteinfo>" not in header:
-        return partial(_xml_record, "", [])
+        return partial(_xml_record, path, "", [])
     site = _element(header[: header.index(b"</siteinfo>")], b"siteinfo")
     base = re.sub(r"(?<=[/=])[^/=]*$", "", site.findtext("base", ""))
     spaces = [space.text.lower() for space in site.iter("namespace") if space.get("key") in _FILE_AND_CATEGORY]
-    return partial(_xml_record, base, spaces)
+    return partial(_xml_record, path, base, spaces)
 
 
-def _xml_record(base: str, namespaces: list[str], raw: bytes) -> Record:
-    element = _element(raw, b"page")
+def _xml_record(path: Path, base: str, namespaces: list[str], raw: bytes) -> Record:
+    try:
+        element = _element(raw, b"page")
+    except (etree.XMLSyntaxError, ValueError) as error:
+        raise AttrtoolError(f"{path}: a page is damaged ({error}); download or copy the dump again") from error
     revision = (element.findall("revision") or [element])[-1]
     title, text = element.findtext("title"), revision.findtext("text", "")
     url = base and base + addresses.in_url(title)

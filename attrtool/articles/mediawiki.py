@@ -23,6 +23,8 @@ _CONTINUATIONS = 200
 class MediaWiki:
     """Answers are cached title by title, so a changed list asks only about what is new."""
 
+    searches_cost_nothing = False
+
     def __init__(self, url: str, manners: Manners, refresh: bool = False) -> None:
         self.name = urlsplit(url).netloc
         self._client = Client(url, manners)

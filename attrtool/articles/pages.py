@@ -42,6 +42,7 @@ class Wiki(Protocol):
     """Questions come in batches, since each may cost a request or a pass over a dump."""
 
     name: str
+    searches_cost_nothing: bool
 
     def expect(self, titles: Collection[str], terms: Collection[str]) -> None:
         """Announce titles that may be looked up and terms that may be searched for."""

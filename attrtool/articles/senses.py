@@ -12,10 +12,11 @@ from attrtool.articles import spelling
 from attrtool.articles.candidates import Candidate, Case
 
 # All weights are on the scale of Candidate.prior, where a term's own title is worth 1.
-_LATER_TERM = -0.2
+_LATER_TERM, _VAGUER_TERM = -0.2, -0.5
 _OTHER_TERM = 0.8
 _GLOSS, _TELLING_GLOSS = 1.6, 0.15
-_THEME = 0.8
+_GLOSS_WORDS = 4
+_THEME, _THEME_BESIDE_EVIDENCE = 0.8, 0.25
 _PROPER = -0.6
 _FIT_RANGE = (0.1, 1.2)
 _UNDECIDED_CLASS = 0.25
@@ -39,6 +40,7 @@ class Meanings:
         leads = sorted({candidate.lead for case in self._cases for candidate in case.candidates})
         self._rows = {lead: row for row, lead in enumerate(leads)}
         glosses = [_stems(case.gloss) - _stems(" ".join(case.terms)) for case in self._cases]
+        self._has_gloss = [len(gloss) >= _GLOSS_WORDS for gloss in glosses]
         # The last text keeps the vocabulary from being empty.
         vectors = TfidfVectorizer(analyzer=list).fit_transform([*map(_stems, leads), *glosses, {""}])
         self._leads, self._glosses = vectors[: len(leads)], vectors[len(leads) : -1]
@@ -57,12 +59,16 @@ class Meanings:
         gloss = np.asarray(vectors.multiply(self._glosses[owners]).sum(axis=1)).ravel()
         best_gloss = np.maximum(_largest(gloss, owners), _TELLING_GLOSS)
         for candidate, owner, share in zip(candidates, owners, gloss / best_gloss, strict=True):
-            candidate.support = _OTHER_TERM * _other_terms(candidate, self._cases[owner]) + _GLOSS * float(share)
+            candidate.agreeing_terms = _other_terms(candidate, self._cases[owner])
+            candidate.gloss_share = float(share) if share or self._has_gloss[owner] else None
             candidate.proper = _is_proper(candidate.lead)
         scores = own = self._own_evidence(candidates, owners)
+        # What the list says of a class itself counts for more than what the other classes suggest.
+        told = np.array([one.agreeing_terms or (one.gloss_share or 0) for one in candidates], dtype=float)
+        theme = np.where(_largest(told, owners) >= 0.5, _THEME_BESIDE_EVIDENCE, _THEME)
         for _ in range(_ROUNDS):
             fits = _fits(vectors, owners, scores)
-            scores = own + _THEME * np.log(np.minimum(fits + _FIT_RANGE[0], _FIT_RANGE[1] + fits / 10))
+            scores = own + theme * np.log(np.minimum(fits + _FIT_RANGE[0], _FIT_RANGE[1] + fits / 10))
         for candidate, score, fit in zip(candidates, scores, fits, strict=True):
             candidate.score, candidate.fit = float(score), float(fit)
         for case in self._cases:
@@ -74,10 +80,18 @@ class Meanings:
         if sum(titled) > len(titled) / 3:
             for candidate in candidates:
                 candidate.proper = False
-        later = [one.term != self._cases[owner].terms[0] for one, owner in zip(candidates, owners, strict=True)]
-        return np.array(
-            [one.prior + one.support + _PROPER * one.proper for one in candidates]
-        ) + _LATER_TERM * np.array(later)
+        return np.array([_evidence(one, self._cases[owner]) for one, owner in zip(candidates, owners, strict=True)])
+
+
+def _evidence(candidate: Candidate, case: Case) -> float:
+    return (
+        candidate.prior
+        + _LATER_TERM * (candidate.term != case.terms[0])
+        + _VAGUER_TERM * case.is_vaguer(candidate)
+        + _OTHER_TERM * candidate.agreeing_terms
+        + _GLOSS * (candidate.gloss_share or 0)
+        + _PROPER * candidate.proper
+    )
 
 
 def _stems(text: str) -> set[str]:
@@ -93,11 +107,13 @@ def _is_proper(lead: str) -> bool:
 
 
 def _other_terms(candidate: Candidate, case: Case) -> int:
-    """Count, up to two, the class's other terms that lead to the page too or that its lead mentions."""
+    """Count, up to two, the class's other terms that lead to the page too or that have none and are in its lead."""
     own = spelling.phrase(candidate.term)
     others = {spelling.phrase(term): term for term in case.terms if spelling.phrase(term) not in own}
     text = spelling.phrase(f"{candidate.title} {candidate.lead}") if others else ""
-    return min(2, sum(phrase in text or term in candidate.terms for phrase, term in others.items()))
+    return min(
+        2, sum(term in candidate.terms if case.has_title(term) else phrase in text for phrase, term in others.items())
+    )
 
 
 def _largest(values: Any, owners: Any) -> Any:
