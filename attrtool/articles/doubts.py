@@ -19,7 +19,8 @@ def of_best(best: Candidate, case: Case, text: str, meanings: Meanings) -> str:
         return "found only by a search"
     for one in rivals:
         is_companion = one.terms and best.terms and meanings.likeness(one, best) >= _CLOSELY_RELATED
-        if best.score - one.score < _CLEAR_MARGIN and not is_companion:
+        margin = _CLEAR_MARGIN / 2 if one.match == "search" else _CLEAR_MARGIN
+        if best.score - one.score < margin and not is_companion:
             return f"{one.title!r} fits about as well"
     if is_confirmed:
         return ""
@@ -28,14 +29,14 @@ def of_best(best: Candidate, case: Case, text: str, meanings: Meanings) -> str:
         is_namesake = spelling.phrase(spelling.unqualified(one.title)[0]) == spelling.phrase(best.term)
         if is_namesake and not one.proper and not one.terms and one.fit >= _POOR_FIT:
             return f"{one.title!r} would suit the list too"
-    never_named = spelling.phrase(best.term) not in spelling.phrase(f"{best.title} {text}")
+    never_named = best.fit < _USUAL_FIT and spelling.phrase(best.term) not in spelling.phrase(f"{best.title} {text}")
     reasons = [
         (best.proper, "seems to be about a person, a place or a work"),
         (best.gloss_share == 0, "shares no word with the class's gloss"),
         (titled and not best.terms, f"chosen over {titled[0].title if titled else ''!r} to suit the other classes"),
         (best.match == "sense" and not rivals, f"the only sense of {best.term!r} that was found"),
         (best.term != case.terms[0], f"found by the term {best.term!r} alone"),
-        (never_named and best.fit < _USUAL_FIT, f"never mentions {best.term!r}"),
+        (never_named, f"never mentions {best.term!r}"),
         (best.fit < _POOR_FIT, "unlike the articles of the other classes"),
     ]
     return next((reason for holds, reason in reasons if holds), "")

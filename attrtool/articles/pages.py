@@ -8,8 +8,9 @@ from typing import Protocol
 LEAD_WORDS = 200
 SEARCH_HITS = 20
 QUALIFIED_TITLES = 50
+_SENTENCES_OF_PROSE = 3
 
-HEADING = re.compile(r"^(={1,6})[ \t]*([^\n]+?)[ \t]*\1[ \t]*$", re.MULTILINE)
+HEADING = re.compile(r"^(={1,6})[ \t]*+([^\n]{1,300}?)[ \t]{0,9}\1[ \t]*$", re.MULTILINE)
 _APPARATUS = re.compile(
     r"see also|references|notes|footnotes|citations|sources|bibliography|further reading|external links", re.IGNORECASE
 )
@@ -69,9 +70,9 @@ def lead(text: str) -> str:
     return " ".join(text[: heading.start() if heading else None].split(maxsplit=LEAD_WORDS)[:LEAD_WORDS])
 
 
-def offers_meanings(text: str) -> bool:
-    """Return whether a text opens as a disambiguation page does, for those that are not marked as one."""
-    return bool(_OFFERS_MEANINGS.match(text))
+def offers_meanings(lead: str) -> bool:
+    """Return whether a lead reads as a disambiguation page's does, for those that are not marked as one."""
+    return bool(_OFFERS_MEANINGS.match(lead)) and lead.count(". ") < _SENTENCES_OF_PROSE
 
 
 def section(text: str, name: str) -> str:

@@ -42,7 +42,7 @@ class Meanings:
         glosses = [_stems(case.gloss) - _stems(" ".join(case.terms)) for case in self._cases]
         self._has_gloss = [len(gloss) >= _GLOSS_WORDS for gloss in glosses]
         # The last text keeps the vocabulary from being empty.
-        vectors = TfidfVectorizer(analyzer=list).fit_transform([*map(_stems, leads), *glosses, {""}])
+        vectors = TfidfVectorizer(analyzer=sorted).fit_transform([*map(_stems, leads), *glosses, {""}])
         self._leads, self._glosses = vectors[: len(leads)], vectors[len(leads) : -1]
 
     def likeness(self, one: Candidate, other: Candidate) -> float:
@@ -77,7 +77,7 @@ class Meanings:
     def _own_evidence(self, candidates: Sequence[Candidate], owners: Any) -> Any:
         # People, places and works are unlikely classes, except in a list that is made of them.
         titled = [candidate.proper for candidate in candidates if candidate.terms]
-        if sum(titled) > len(titled) / 3:
+        if sum(titled) > len(titled) / 5:
             for candidate in candidates:
                 candidate.proper = False
         return np.array([_evidence(one, self._cases[owner]) for one, owner in zip(candidates, owners, strict=True)])
@@ -95,10 +95,8 @@ def _evidence(candidate: Candidate, case: Case) -> float:
 
 
 def _stems(text: str) -> set[str]:
-    words = (
-        word for word in spelling.words(text) if word not in ENGLISH_STOP_WORDS and word.isalpha() and len(word) > 2
-    )
-    return {word[:_STEM_LETTERS] for word in spelling.phrase(" ".join(words)).split()}
+    words = set(spelling.words(text)) - ENGLISH_STOP_WORDS
+    return {spelling.singular(word)[:_STEM_LETTERS] for word in words if len(word) > 2 and word.isalpha()}
 
 
 def _is_proper(lead: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 OPENING_CHARACTERS = 300
 
@@ -50,7 +51,7 @@ def variants(term: str) -> list[list[str]]:
         [term, _sentence_case(plain)],
         [_sentence_case(spelling) for spelling in respelled[:1]],
         [_sentence_case(spelling) for spelling in respelled[1:]] + [_title_case(plain), plain.lower()],
-        [_title_case(spelling) for spelling in respelled] + [_sentence_case(_singular(plain))],
+        [_title_case(spelling) for spelling in respelled] + [_sentence_case(singular(plain))],
     ]
     seen = {""}
     fresh = []
@@ -65,9 +66,19 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+@lru_cache(maxsize=2**16)
+def singular(word: str) -> str:
+    """Return a word without the ending of a regular English plural."""
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
+        return word
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("sses", "shes", "ches", "xes")) else word[:-1]
+
+
 def phrase(text: str) -> str:
     """Return a text without case, punctuation and plurals, with a space at each end: `in` then matches whole words."""
-    return f" {' '.join(_singular(word) for word in words(text) if word != 's')} "
+    return f" {' '.join(singular(word) for word in words(text) if word != 's')} "
 
 
 def is_subject(term: str, lead: str) -> bool:
@@ -86,11 +97,3 @@ def _sentence_case(text: str) -> str:
 
 def _title_case(text: str) -> str:
     return " ".join(word[:1].upper() + word[1:] for word in _sentence_case(text).split())
-
-
-def _singular(word: str) -> str:
-    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
-        return word
-    if word.endswith("ies"):
-        return word[:-3] + "y"
-    return word[:-2] if word.endswith(("sses", "shes", "ches", "xes")) else word[:-1]

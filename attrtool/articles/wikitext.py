@@ -10,7 +10,9 @@ from mwparserfromhell.wikicode import Wikicode
 from attrtool.articles import spelling
 
 # Footnotes are half of a long article, and are much quicker to cut than to parse.
-_UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|<ref\b[^<>]*/>|<ref\b[^<>]*>(?:[^<]++|<(?!/?ref\b))*+</ref\s*>", re.S | re.I)
+_UNSEEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|<ref\b[^<>]*/>|<ref\b[^<>]*>(?:[^<]++|<(?!/?ref\b))*+(?:</ref\s*>)?", re.S | re.I
+)
 _HIDDEN_TAGS = {"ref", "references", "gallery", "table", "imagemap", "math", "timeline", "score", "graph", "figure"}
 _HIDDEN_TAGS |= {"includeonly", "templatestyles", "mapframe", "syntaxhighlight", "style", "script"}
 _HIDDEN_PREFIX = re.compile(r"(?i:file|image|media|category)|simple|[a-z]{2,3}(-[a-z]+)*")

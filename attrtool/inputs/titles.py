@@ -48,6 +48,8 @@ def read_titles(path: Path, classes: Sequence[str]) -> dict[str, list[str]]:
             log.warning("%s: the row of %r is not used, as no class has that name; the nearest is %r", path, name, near)
     if given and not found:
         raise AttrtoolError(f"{path}: names none of the classes, but {names.listed(given)}; write rows of class,title")
+    if unknown:
+        log.info("%s: %d rows name other classes, and are not used: %s", path, len(unknown), names.listed(unknown, 3))
     return found
 
 

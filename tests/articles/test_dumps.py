@@ -153,3 +153,9 @@ def test_only_real_marks_make_a_disambiguation_page():
             ["{{disambiguation needed}}", "{{about|x|y (disambiguation)}}", "<!-- {{dab}} -->"],
         )
     )
+
+
+def test_an_article_that_starts_by_listing_meanings_is_still_an_article(fetch, tmp_path):
+    text = "Scale may refer to: a plate on the skin. Fish have them. So do snakes. They protect the body. They shine."
+    (tmp_path / "dump.jsonl").write_text(json_lines({"Scale": text}))
+    assert fetch(["scale"], tmp_path / "dump.jsonl").best["scale"].text == text
