@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from attrtool import files
 from attrtool.cli import main
+from tests import builders
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -44,3 +45,18 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def toy(cli, tmp_path_factory):
+    """A small data set with every artifact of the default recipe, words only. Tests must not change it."""
+    return builders.stages(cli, builders.write_toy(tmp_path_factory.mktemp("toy")))
+
+
+@pytest.fixture(scope="session")
+def paper_toy(cli, tmp_path_factory):
+    """The same under the paper's recipe."""
+    made = builders.write_toy(tmp_path_factory.mktemp("paper"))
+    return builders.stages(
+        cli, made, "--recipe", "paper", training=["--hidden", 64, "--epochs", 60, "--learning-rate", 0.01]
+    )

@@ -46,29 +46,17 @@ def logistic_weights(terms: Matrix, answers: Array, offset: Vector | float = 0.0
     return weights
 
 
-def forecast(scores: Matrix, truth: Indices, class_folds: Indices, wanted: int) -> Forecast:
+def forecast(better: Indices, rivals: int, labels: Indices, wanted: int) -> Forecast:
     """Return the accuracy to expect among `wanted` classes, or among as many as were held out.
 
-    `scores` is of (images, held-out classes), each class scored as if its fold were unseen. Rivals are drawn from an
-    image's own fold first, since the others were fitted on its class. All possible draws are averaged exactly.
+    `better` counts, for each image, how many of the `rivals` beat its own class. All draws of rivals are averaged.
     """
-    count = min(wanted if wanted > 1 else max(2, int(np.bincount(class_folds).max())), scores.shape[1])
-    rows = np.arange(len(truth))
-    beaten_by = scores >= scores[rows, truth][:, None]
-    beaten_by[rows, truth] = False
-    own = class_folds == class_folds[truth][:, None]
-    near, near_better, far_better = own.sum(axis=1) - 1, (beaten_by & own).sum(axis=1), (beaten_by & ~own).sum(axis=1)
-    enough = near >= count - 1
-    pool = np.where(enough, near, scores.shape[1] - 1 - near)
-    better, draws = np.where(enough, near_better, far_better), np.where(enough, count - 1, count - 1 - near)
-    certain = np.where(enough, 0, near_better)
+    draws = min(wanted - 1, rivals)
+    local = np.unique(labels, return_inverse=True)[1]
 
     def within(top: int) -> float:
-        ways = sum(
-            special.comb(better, drawn) * special.comb(pool - better, draws - drawn) * (certain + drawn < top)
-            for drawn in range(top)
-        )
-        per_class = np.bincount(truth, ways / special.comb(pool, draws)) / np.bincount(truth)
+        ways = sum(special.comb(better, k) * special.comb(rivals - better, draws - k) for k in range(top))
+        per_class = np.bincount(local, ways / special.comb(rivals, draws)) / np.bincount(local)
         return round(100 * float(per_class.mean()), 1)
 
-    return Forecast(top1=within(1), top5=within(5), classes=count)
+    return Forecast(top1=within(1), top5=within(5), classes=draws + 1)

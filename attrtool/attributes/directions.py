@@ -29,7 +29,7 @@ class Directions:
         return cls(fitted.weights, (rows - fitted.input_mean) * model.described[:, None])
 
     def amounts(self, classes: Indices, points: Matrix) -> Matrix:
-        """Return these classes' amounts of each attribute: what is stated, plus the least change that gives their points.
+        """Return these classes' amounts of each attribute: those stated, with the least change to fit their points.
 
         The change carries what the chosen words don't: other words, the text encoder's views, and photos.
         """

@@ -30,8 +30,8 @@ class Training:
     sample: Matrix  # the folds' rows
 
 
-def fit(associations: Associations, training: Training, seed: int) -> tuple[Prototypes, Matrix]:
-    """Return the predictor, and the sample's logits for the folds' classes, each scored as if its fold were unseen."""
+def fit(associations: Associations, training: Training, seed: int) -> tuple[Prototypes, Indices]:
+    """Return the predictor and, for each image of the sample, how many of the folds' classes would beat its own."""
     teaching, folds = training.teaching, training.folds
     views = similarity.views_of(associations, teaching)
     some = np.sort(np.random.default_rng(seed).permutation(teaching)[:_TUNING_CLASSES])
@@ -51,9 +51,31 @@ def fit(associations: Associations, training: Training, seed: int) -> tuple[Prot
         unseen_link=unseen_link,
         same_class=_same_class(training),
     )
-    points = np.concatenate(guesses)
-    slopes, bias = posterior.linear_form(points, np.zeros(len(points)), prototypes, training.space.radius)
-    return prototypes, training.sample @ points.T * slopes + bias
+    return prototypes, _duels(training, fitted, unseen_link)
+
+
+def _duels(training: Training, fitted: regression.Regression, link: Vector) -> Indices:
+    """Count the rivals that beat each image's class when just those two are unseen.
+
+    A whole fold held out would leave a third fewer classes to learn from, and so forecast far too little.
+    """
+    labels = training.folds.labels
+    held = np.searchsorted(training.teaching, np.unique(labels))
+    better = np.zeros(len(labels), int)
+    for place in held:
+        rows = labels == training.teaching[place]
+        own, rival = (
+            np.tensordot(
+                link,
+                posterior.link_terms(
+                    training.sample[rows] @ points.T, np.linalg.norm(points, axis=1), training.space.radius
+                ),
+                1,
+            )
+            for points in fitted.without_pairs(place, held[held != place])
+        )
+        better[rows] = (rival >= own).sum(axis=1)
+    return better
 
 
 def _links(training: Training, guesses: list[Matrix]) -> tuple[Vector, Vector]:
@@ -82,7 +104,10 @@ def _links(training: Training, guesses: list[Matrix]) -> tuple[Vector, Vector]:
         truth = np.where(held, rivals.shape[1] + np.searchsorted(group, labels), 0)
         problems.append((terms[:, held | (count[:, 0] > 1)], truth[held | (count[:, 0] > 1)]))
     weights = calibration.softmax_weights(problems, [(1, None), (1, None), (0, None), (None, None)])
-    return np.array([weights[0], 0, 0]), weights[1:]
+    # Adding a number to all logits changes nothing. This one makes a typical unseen class's constant 0.
+    typical = np.linalg.norm(np.concatenate(guesses), axis=1)
+    shift = np.array([0, 0, (weights[1:] @ posterior.link_terms(np.array(0.0), typical, radius)).mean()])
+    return np.array([weights[0], 0, 0]) - shift, weights[1:] - shift
 
 
 def _largest(values: Matrix, count: int) -> Indices:

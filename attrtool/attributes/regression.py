@@ -26,6 +26,16 @@ class Regression:
         predictions: Matrix = self.targets[group] - errors
         return predictions
 
+    def without_pairs(self, one: int, others: Indices) -> tuple[Matrix, Matrix]:
+        """Return the predictions for `one` and for each of `others`, by the regressions fitted without that pair."""
+        own, shared = self.precision[one, one], self.precision[one, others][:, None]
+        theirs = self.precision[others, others][:, None]
+        determinant = np.maximum(own * theirs - shared**2, 1e-12)
+        return (
+            self.targets[one] - (theirs * self.dual[one] - shared * self.dual[others]) / determinant,
+            self.targets[others] - (own * self.dual[others] - shared * self.dual[one]) / determinant,
+        )
+
 
 def solve(kernel: Matrix, ridge: float, targets: Matrix) -> Regression:
     """Fit the regression. The kernel's memory is reused, since it is the largest thing that training holds."""

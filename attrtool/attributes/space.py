@@ -45,7 +45,7 @@ def choose_histogram(choice: str, rows: Matrix, labels: Indices) -> str:
     classes = np.unique(labels, return_inverse=True)[1]
 
     def nearest_mean_accuracy(kind: str) -> float:
-        prepared = as_histograms(rows, kind)
+        prepared: Matrix = as_histograms(rows, kind)
         prepared = unit((prepared - prepared.mean(axis=0)) / (prepared.std(axis=0) + 1e-12))
         means = unit(class_sums(prepared[::2], classes[::2], classes.max() + 1))
         return float(((prepared[1::2] @ means.T).argmax(axis=1) == classes[1::2]).mean())

@@ -17,7 +17,7 @@ from attrtool.vision import checkpoints
 from attrtool.vision.settings import TrainingSettings
 
 _STATISTICS_IMAGES = 50_000
-_FEWEST_TO_FORECAST = 6
+_FEWEST_TO_FORECAST, _USUAL_UNSEEN = 6, 10
 
 
 def train(
@@ -65,7 +65,7 @@ def train(
         model.space, means, moments.counts, model.teaching, held_out, space.whitened(model.space, rows)
     )
     # Every model on features gets prototypes, so that either recipe of `augment` can follow.
-    model.prototypes, scores = prototypes.fit(model.associations, seen, settings.seed)
+    model.prototypes, better = prototypes.fit(model.associations, seen, settings.seed)
     extension.place(model, np.flatnonzero(model.unseen))
 
     present = model.associations.present
@@ -80,7 +80,7 @@ def train(
         predicted = _held_out_network(model, data, labels, held_out, settings)
         _fit_network(model, associations, data, labels, settings)
     if predictor != "prototype":
-        scores = _standardise(model, data, labels, held_out, predicted, settings)
+        better = _standardise(model, data, labels, held_out, predicted, settings)
 
     model.sample = Sample(
         rows=space.standardised(model.space, rows).clip(-1e4, 1e4).astype(np.float16),
@@ -89,8 +89,9 @@ def train(
         attributes=predicted.astype(np.float16),
     )
     if len(model.teaching) >= _FEWEST_TO_FORECAST:
-        class_folds = np.repeat(np.arange(len(held_out.groups)), [len(group) for group in held_out.groups])
-        model.forecast = calibration.forecast(scores, _columns(held_out), class_folds, int(model.unseen.sum()))
+        classes = sum(map(len, held_out.groups))
+        wanted = int(model.unseen.sum()) if model.unseen.sum() > 1 else _USUAL_UNSEEN
+        model.forecast = calibration.forecast(better, classes - 1, held_out.labels, wanted)
     return model
 
 
@@ -132,14 +133,16 @@ def _standardise(
     held_out: Folds,
     predicted: Matrix,
     settings: TrainingSettings,
-) -> Matrix:
-    """Set what equation 9 needs, and return the sample's scores for the folds' classes, given its probabilities."""
+) -> Indices:
+    """Set what equation 9 needs. Given the sample's probabilities, return how many classes beat each image's own."""
     used = np.random.default_rng(settings.seed).permutation(np.flatnonzero(labels >= 0))[:_STATISTICS_IMAGES]
     mean, covariance = probabilities.moments(probabilities.predict(model, data.take(np.sort(used)), settings.device))
     associations = model.associations.weights[np.concatenate(held_out.groups)]
     # The held-out predictors have statistics of their own, which the sample gives.
     held_mean, held_covariance = probabilities.moments([(held_out.rows, predicted)])
-    scores: Matrix = (predicted - held_mean) @ probabilities.score_weights(associations, held_covariance).T
-    (scale,) = calibration.softmax_weights([(scores[None], _columns(held_out))], [(0.1, None)])
+    truth = _columns(held_out)
+    scores = (predicted - held_mean) @ probabilities.score_weights(associations, held_covariance).T
+    (scale,) = calibration.softmax_weights([(scores[None], truth)], [(0.1, None)])
     model.statistics = ScoreStatistics(mean=mean, covariance=covariance, scale=float(scale))
-    return scores
+    better: Indices = (scores >= scores[np.arange(len(truth)), truth, None]).sum(axis=1) - 1
+    return better

@@ -5,7 +5,7 @@ over the number of images like it, and it is those weights that are balanced.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,9 +15,10 @@ LinearForm = tuple[Matrix, Vector]
 
 MOST_IMAGES = 8192
 _ROUNDS, _BALANCING_STEPS = 10, 10
-_BALANCING_POWER = 0.7
+_BALANCING_POWER = 0.6
+_ODDS_GAIN = 2.0  # by which a batch raises the odds of a right answer
 _GENEROSITY = 0.5  # added to the log-odds that two images share a class
-_TRUST, _HALF_TRUST_IMAGES = 1.0, 2.0  # a class's share of the batch counts for this many photos at most
+_TRUST, _HALF_TRUST_IMAGES = 3.0, 10.0  # a class's share of the batch counts for this many photos at most
 
 
 @dataclass
@@ -67,7 +68,20 @@ def adapt(rows: Matrix, same_class: Vector, start: LinearForm, refit: Callable[[
         trust = _TRUST / (counts + _HALF_TRUST_IMAGES)
         batch.evidence = trust[:, None] * (chances.T @ rows), trust * counts
         weights, bias = refit(*batch.evidence)
-    return batch
+    return replace(batch, form=_tempered(batch.form, smoothed, _confidence(rows @ start[0].T + start[1])))
+
+
+def _confidence(logits: Matrix) -> float:
+    return float(softmax(logits).max(axis=1).mean())
+
+
+def _tempered(form: LinearForm, rows: Matrix, before: float) -> LinearForm:
+    """Soften a self-taught classifier, which is too sure, to the gain that held-out seen classes have shown."""
+    logits, target = rows @ form[0].T + form[1], _ODDS_GAIN * before / (1 + (_ODDS_GAIN - 1) * before)
+    scale = 1.0
+    while scale > 0.1 and _confidence(scale * logits) > target:
+        scale *= 0.93
+    return scale * form[0], scale * form[1]
 
 
 def _balancing(chances: Matrix, shares: Vector) -> Vector:

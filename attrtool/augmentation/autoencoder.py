@@ -129,7 +129,7 @@ def descend(loss: EncoderLoss, encoder: Matrix, steps: int) -> Matrix:
 
     options = {"maxiter": steps, "maxcor": steps}
     moved: Vector = minimize(scaled, encoder.ravel() / unit, jac=True, method="L-BFGS-B", options=options).x
-    return np.reshape(moved * unit, encoder.shape)
+    return np.asarray(moved * unit).reshape(encoder.shape)
 
 
 class Problem:

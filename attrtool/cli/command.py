@@ -51,7 +51,9 @@ _common_options = bundle(
 )
 
 
-def command(name: str, example: str) -> Callable[[Callable[..., None]], click.Command]:
+def command(
+    name: str, example: str, kind: type[click.Command] = click.Command
+) -> Callable[[Callable[..., None]], click.Command]:
     """Declare a command. It accepts all the common options, and its function gets those that it names."""
 
     def decorate(function: Callable[..., None]) -> click.Command:
@@ -67,7 +69,7 @@ def command(name: str, example: str) -> Callable[[Callable[..., None]], click.Co
                 sys.stdout.flush()
 
         epilog = "\b\nExample:\n  " + example.replace("\n", "\n  ")
-        declared = click.command(name, epilog=epilog, context_settings={"show_default": True})(function)
+        declared = click.command(name, kind, epilog=epilog, context_settings={"show_default": True})(function)
         declared.callback = callback
         return _common_options(declared)
 

@@ -29,6 +29,13 @@ _WEIGHT = click.FloatRange(0)
     "--abstract-cost", type=_WEIGHT, default=5.0, paper=0.0, help="Extra cost of a word that seems abstract."
 )
 @recipe_option(
+    "--sharpness",
+    type=click.FloatRange(0.1, 4),
+    default=2.0,
+    paper=1.0,
+    help="Power of the tf-idf weights in the graph; above 1, it favours words that dominate an article.",
+)
+@recipe_option(
     "--readable/--any-word", default=True, paper=False, help="Leave out names, filler, fragments and near-duplicates."
 )
 @recipe_option(

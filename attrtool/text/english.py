@@ -20,7 +20,8 @@ _IRREGULAR = dict(
     aluminium:aluminum antennae:antenna calves:calf children:child defence:defense feet:foot fungi:fungus geese:goose
     hooves:hoof jewellery:jewelry knives:knife larvae:larva leaves:leaf men:man mice:mouse plough:plow shelves:shelf
     sulphur:sulfur teeth:tooth tyre:tire tyres:tires wolves:wolf women:woman aeroplane:airplane disc:disk discs:disks
-    genera:genus taxa:taxon ageing:aging kilometres:kilometer programme:program programmes:program licence:license catalogue:catalog
+    genera:genus taxa:taxon
+    ageing:aging kilometres:kilometer programme:program programmes:program licence:license catalogue:catalog
     """.split()
 )
 _BRITISH = re.compile(

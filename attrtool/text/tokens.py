@@ -1,6 +1,7 @@
 """From prose to stems, with what stood around each."""
 
 import itertools
+import logging
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +14,8 @@ import regex
 from attrtool.arrays import Indices, Mask
 from attrtool.errors import AttrtoolError
 from attrtool.text import english
+
+log = logging.getLogger(__name__)
 
 _LETTERS = r"[\p{L}\p{M}]+"
 _WORD = regex.compile(_LETTERS)
@@ -30,6 +33,9 @@ _CODES = dict(
 def language_named(name: str) -> str:
     """Return the stemmer's name for a language or its code. `none` leaves words unstemmed."""
     language = _CODES.get(name.lower(), name.lower())
+    if len(language) <= 3:
+        log.warning("there is no stemmer for the language %r, so words stay whole", name)
+        return "none"
     if language not in (*_CODES.values(), "none"):
         known = ", ".join(sorted(set(_CODES.values())))
         raise AttrtoolError(f"no stemmer for {name!r}; --language takes none, or the name or code of {known}")

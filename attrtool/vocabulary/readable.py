@@ -26,6 +26,25 @@ _FILLER = frozenset(
     millimeters millimetres mph oz sec
     """.split()
 )
+# Words of any encyclopedia article, about classification, time, amount, place or purpose.
+_GENERAL = frozenset(
+    """
+    act action advantage age amount ancestor ancient annual approach area aspect attempt average basic basis behavior
+    benefit best broad category center central century change character choice clade class close complete complex
+    concept concern context control cost country course culture cycle date day decade decline definition degree design
+    detail diet difference direct distinct domestic double early earliest east effect effort element end english era
+    event extant extinct fact factor family feature field final focus force free function genus global goal good great
+    group growth habit half height help hemisphere high history hour idea impact important increase industry interest
+    international issue knowledge lack language latin law length level life limit line lineage list local loss lot low
+    major manner mass matter maximum measure medium member method middle minimum minor mode model modern month
+    national native natural nature new normal north old open order origin pair part percent period phase place point
+    poor popular power practice primary principle problem process product purpose quality range rare rate real reason
+    record region regular report research rest right risk role rule science season second secondary section sense
+    series service set simple single site size source south special species stage standard start state status
+    structure study style subfamily subject suborder subspecies success support symbol system taxon technique theory
+    time total tradition true unique unit value version view week weight west whole wide wild work world year
+    """.split()
+)
 _FRAGMENT = re.compile(r"^[^aeiouy]*$|^[ivx]+$|[^a-z\xe0-\xff]|(.)\1\1|(idae|inae|aceae|formes|ensis|ii)$")
 _ADVERB = re.compile(r"(?<!f)(?<!bel)(?<!jel)(?<!ho)(?<!ol)(?<!li)(?<!sca)(?<!cur)(?<!fami)ly$")
 _ABSTRACT = re.compile(
@@ -76,4 +95,5 @@ def abstractness(tfidf: TfIdf) -> Vector:
     looks = {form for forms in english.LOOKS.values() for form in forms} | english.LOOKS.keys()
     endings = np.array([1.0 if _ABSTRACT.search(word) else 0.5 if _VERB_FORM.search(word) else 0.0 for word in words])
     guess = 0.6 * endings + 0.4 * (1 - tfidf.nominal / 0.4).clip(0)
+    guess[[word in _GENERAL or word.removesuffix("s") in _GENERAL for word in words]] = 1
     return np.where([english.one_spelling(word) in looks for word in words], 0, guess)

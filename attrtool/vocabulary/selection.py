@@ -32,12 +32,13 @@ class Settings:
     gamma: float = 2.0
     readable: bool = True
     abstract_cost: float = 5.0
+    sharpness: float = 2.0  # the power to which the graph raises the tf-idf weights
     partners: int = 256  # classes in the sampled graph; 0 for the exact one
     both_passes: bool = False
     seed: int = 0
 
 
-PAPER = Settings(gamma=20.0, readable=False, abstract_cost=0.0, partners=0)
+PAPER = Settings(gamma=20.0, readable=False, abstract_cost=0.0, sharpness=1.0, partners=0)
 
 
 def select(
@@ -119,6 +120,8 @@ def _greedy(
     first: list[int],
     settings: Settings,
 ) -> Sequence[tuple[int, float | None]]:
+    weights = weights.astype(float).power(settings.sharpness)
+
     def run(per_cost: bool) -> list[tuple[int, float]]:
         parts: list[tuple[float, objective.Objective]] = []
         if settings.method != "no-discrimination":

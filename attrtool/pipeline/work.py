@@ -1,0 +1,45 @@
+"""The files of a work folder, and making sure that `run` replaces only its own."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from attrtool.artifacts.headers import read_document
+from attrtool.errors import AttrtoolError
+
+ARTICLES, TFIDF, TOPICS, VOCABULARY = "articles.json", "tfidf.h5", "topics.h5", "vocab.json"
+ASSOCIATIONS, OPTIMIZED, FEATURES, MODEL = "assoc.h5", "optimized.h5", "features.h5", "model.h5"
+TEXT_ONLY_MODEL = "text-only.h5"  # the model before its shots
+ZERO_SHOT, WITH_SHOTS = "zero-shot.json", "with-shots.json"
+NOTES = ".attrtool"  # lists that `run` derives, where its inputs were, shards and the job script
+SOURCES = f"{NOTES}/sources.json"
+
+
+@dataclass
+class Sources:
+    """Where a run's images and features are, if it had them."""
+
+    images: str | None = None
+    features: str | None = None
+
+
+def read_sources(work: Path) -> Sources:
+    """Return what `run` noted. A folder that it didn't make has no notes."""
+    return Sources(**json.loads((work / SOURCES).read_bytes())) if (work / SOURCES).is_file() else Sources()
+
+
+def own_document(path: Path) -> dict[str, Any] | None:
+    """Return the header of an artifact, or the figures of an evaluation, if attrtool wrote the file."""
+    document = read_document(path) if path.is_file() else None
+    return document if document and (document.get("provenance") or "protocol" in document) else None
+
+
+def require_replaceable(path: Path) -> None:
+    """Refuse to overwrite a file of the user's."""
+    try:
+        foreign = path.exists() and not own_document(path)
+    except AttrtoolError as error:
+        raise AttrtoolError(f"{error}; remove it, and `run` will make it again") from error
+    if foreign:
+        raise AttrtoolError(f"{path} was not made by attrtool, and would be replaced; move it, or choose another -o")
