@@ -47,11 +47,12 @@ def variants(term: str) -> list[list[str]]:
 
     spaced = " ".join(parts)
     respelled = [*joined("-"), spaced, "-".join(parts), *joined("'s ")[:2], *joined("")]
+    other_number = singular(plain) if plain.endswith("s") else plain + "s"
     rounds = [
         [term, _sentence_case(plain)],
         [_sentence_case(spelling) for spelling in respelled[:1]],
         [_sentence_case(spelling) for spelling in respelled[1:]] + [_title_case(plain), plain.lower()],
-        [_title_case(spelling) for spelling in respelled] + [_sentence_case(singular(plain))],
+        [_title_case(spelling) for spelling in respelled] + [_sentence_case(other_number)],
     ]
     seen = {""}
     fresh = []
