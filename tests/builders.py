@@ -8,6 +8,8 @@ import numpy as np
 
 from attrtool.pipeline import world
 
+PAPER_TRAINING = ["--hidden", 64, "--epochs", 60, "--learning-rate", 0.01]
+
 
 @dataclass
 class Toy:
@@ -21,12 +23,12 @@ class Toy:
         return self.folder / name
 
 
-def trait_features(creatures, images, seed=0, width=32, noise=0.7):
-    """Return X and y, with `images` rows a creature."""
+def trait_features(creatures, images, seed=0, width=32, noise=0.7, own=0.2):
+    """Return X and y, with `images` rows a creature. `own` is the size of what no trait explains."""
     rng = np.random.default_rng(seed)
     traits = [(creature.colour, creature.shape, creature.pattern, creature.home) for creature in creatures]
-    directions = {trait: rng.normal(size=width) / 2 for trait in sorted({trait for own in traits for trait in own})}
-    means = np.array([sum(directions[trait] for trait in own) + rng.normal(size=width) / 5 for own in traits])
+    directions = {trait: rng.normal(size=width) / 2 for trait in sorted({trait for four in traits for trait in four})}
+    means = np.array([sum(directions[trait] for trait in four) + own * rng.normal(size=width) for four in traits])
     y = np.repeat(np.arange(len(creatures)), images)
     return (means[y] + noise * rng.normal(size=(len(y), width))).astype(np.float32), y
 

@@ -57,6 +57,4 @@ def toy(cli, tmp_path_factory):
 def paper_toy(cli, tmp_path_factory):
     """The same under the paper's recipe."""
     made = builders.write_toy(tmp_path_factory.mktemp("paper"))
-    return builders.stages(
-        cli, made, "--recipe", "paper", training=["--hidden", 64, "--epochs", 60, "--learning-rate", 0.01]
-    )
+    return builders.stages(cli, made, "--recipe", "paper", training=builders.PAPER_TRAINING)

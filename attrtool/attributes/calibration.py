@@ -46,12 +46,12 @@ def logistic_weights(terms: Matrix, answers: Array, offset: Vector | float = 0.0
     return weights
 
 
-def forecast(better: Indices, rivals: int, labels: Indices, wanted: int) -> Forecast:
+def forecast(better: Indices, rivals: Indices, labels: Indices, wanted: int) -> Forecast:
     """Return the accuracy to expect among `wanted` classes, or among as many as were held out.
 
-    `better` counts, for each image, how many of the `rivals` beat its own class. All draws of rivals are averaged.
+    `better` counts, for each image, how many of its `rivals` beat its own class. All draws of rivals are averaged.
     """
-    draws = min(wanted - 1, rivals)
+    draws = min(wanted - 1, int(rivals.min()))
     local = np.unique(labels, return_inverse=True)[1]
 
     def within(top: int) -> float:

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 Batches = Callable[[], Iterable[tuple[Matrix, Indices]]]
 
-_STRENGTHS = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4)
+_STRENGTHS = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4)
 _KEPT_VALUES = 2**27
 _CURVATURE = 0.15
 

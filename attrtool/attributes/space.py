@@ -64,12 +64,12 @@ class Moments:
     digests: Indices
 
     def centre(self) -> Vector:
-        centre: Vector = self.counts @ self.means / self.counts.sum()
+        centre: Vector = np.average(self.means, axis=0, weights=self.counts)
         return centre
 
     def covariance(self) -> Matrix:
         """Return the covariance of all images."""
-        spread = (self.means - self.centre()) * np.sqrt(self.counts / self.counts.sum())[:, None]
+        spread = ((self.means - self.centre()) * np.sqrt(self.counts / self.counts.sum())[:, None])[self.counts > 0]
         total: Matrix = self.within + spread.T @ spread
         return total
 
@@ -93,7 +93,7 @@ def measure(features: Features, labels: Indices, classes: int, histogram: str) -
         sums[present] += class_sums(rows, local, len(present))
     counts = np.bincount(labels, minlength=classes)
     means = sums / np.maximum(counts, 1)[:, None]
-    within = (scatter - sums.T @ means) / max(1, len(used) - np.count_nonzero(counts))
+    within = (scatter - sums[counts > 0].T @ means[counts > 0]) / max(1, len(used) - int(np.count_nonzero(counts)))
     return Moments(histogram, counts, means + origin, within, np.concatenate(digests))
 
 
@@ -114,7 +114,8 @@ def fit(moments: Moments) -> tuple[Space, Matrix]:
     inverse = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
     noise = max(1 - ridge * (inverse**2).sum() / len(inverse), 0.01)
     whitening = np.ascontiguousarray(inverse / deviation[:, None], np.float32)
-    means = ((moments.means - centre) * seen[:, None]).astype(np.float32) @ whitening
+    means = np.zeros(moments.means.shape, np.float32)
+    means[seen] = (moments.means[seen] - centre).astype(np.float32) @ whitening
     space = Space(
         histogram=moments.histogram,
         mean=centre.astype(np.float32),

@@ -79,7 +79,10 @@ def train(
         held_out, rows = _some_of(held_out, np.flatnonzero(held_out.fold == 0)), rows[held_out.fold == 0]
         predicted = _held_out_network(model, data, labels, held_out, settings)
         _fit_network(model, associations, data, labels, settings)
+    sizes = np.array([len(group) for group in held_out.groups])
+    rivals = np.full(len(held_out.rows), sizes.sum() - 1)
     if predictor != "prototype":
+        rivals = sizes[held_out.fold] - 1
         better = _standardise(model, data, labels, held_out, predicted, settings)
 
     model.sample = Sample(
@@ -89,22 +92,14 @@ def train(
         attributes=predicted.astype(np.float16),
     )
     if len(model.teaching) >= _FEWEST_TO_FORECAST:
-        classes = sum(map(len, held_out.groups))
         wanted = int(model.unseen.sum()) if model.unseen.sum() > 1 else _USUAL_UNSEEN
-        model.forecast = calibration.forecast(better, classes - 1, held_out.labels, wanted)
+        model.forecast = calibration.forecast(better, rivals, held_out.labels, wanted)
     return model
 
 
 def _some_of(held_out: Folds, rows: Indices) -> Folds:
     groups = held_out.groups[: held_out.fold[rows].max() + 1]
     return Folds(groups, held_out.rows[rows], held_out.labels[rows], held_out.fold[rows])
-
-
-def _columns(held_out: Folds) -> Indices:
-    """Return each sample row's class as a place among the folds' classes."""
-    classes = np.concatenate(held_out.groups)
-    order = np.argsort(classes)
-    return order[np.searchsorted(classes[order], held_out.labels)]
 
 
 def _fit_network(
@@ -137,12 +132,14 @@ def _standardise(
     """Set what equation 9 needs. Given the sample's probabilities, return how many classes beat each image's own."""
     used = np.random.default_rng(settings.seed).permutation(np.flatnonzero(labels >= 0))[:_STATISTICS_IMAGES]
     mean, covariance = probabilities.moments(probabilities.predict(model, data.take(np.sort(used)), settings.device))
-    associations = model.associations.weights[np.concatenate(held_out.groups)]
-    # The held-out predictors have statistics of their own, which the sample gives.
-    held_mean, held_covariance = probabilities.moments([(held_out.rows, predicted)])
-    truth = _columns(held_out)
-    scores = (predicted - held_mean) @ probabilities.score_weights(associations, held_covariance).T
-    (scale,) = calibration.softmax_weights([(scores[None], truth)], [(0.1, None)])
+    problems = []
+    for fold, group in enumerate(held_out.groups):  # each has a predictor, and so statistics, of its own
+        rows = held_out.fold == fold
+        own_mean, own_covariance = probabilities.moments([(held_out.rows[rows], predicted[rows])])
+        weights = probabilities.score_weights(model.associations.weights[group], own_covariance)
+        problems.append(
+            (((predicted[rows] - own_mean) @ weights.T)[None], np.searchsorted(group, held_out.labels[rows]))
+        )
+    (scale,) = calibration.softmax_weights(problems, [(0.1, None)])
     model.statistics = ScoreStatistics(mean=mean, covariance=covariance, scale=float(scale))
-    better: Indices = (scores >= scores[np.arange(len(truth)), truth, None]).sum(axis=1) - 1
-    return better
+    return np.concatenate([(s[0] >= s[0, np.arange(len(truth)), truth, None]).sum(axis=1) - 1 for s, truth in problems])

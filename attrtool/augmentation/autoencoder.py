@@ -129,7 +129,8 @@ def descend(loss: EncoderLoss, encoder: Matrix, steps: int) -> Matrix:
 
     options = {"maxiter": steps, "maxcor": steps}
     moved: Vector = minimize(scaled, encoder.ravel() / unit, jac=True, method="L-BFGS-B", options=options).x
-    return np.asarray(moved * unit).reshape(encoder.shape)
+    improved: Matrix = unit * moved.reshape(encoder.shape)
+    return improved
 
 
 class Problem:

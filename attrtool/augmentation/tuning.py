@@ -119,7 +119,7 @@ def choose(episodes: list[Episode], given: dict[str, float], seed: int) -> tuple
     design, shots = episodes[0].design, episodes[0].shots
     # The reconstruction loss grows with a sample's squared length, so gamma and eta start in that unit.
     energy = float((shots.x**2).sum(axis=1).mean())
-    start = Regularisers(**{"alpha": 1.0, "beta": 1.0, "gamma": 10 * energy, **given, "eta": 0.0})
+    start = Regularisers(**{"alpha": 1.0, "beta": 1.0, "gamma": 30 * energy, **given, "eta": 0.0})
     if design.reconstruction:
         for name in ("gamma", "beta", "alpha"):
             start = start if name in given else _climb(start, name, accuracy)

@@ -59,7 +59,7 @@ def scorable(model: Model, data: Features | Images, wanted: Mask, what: str) -> 
         )
         raise AttrtoolError(f"no image of {what} can be scored: {way_out}")
     if fitted.any():
-        log.info("%d images that the model was fitted on are not scored", fitted.sum())
+        log.info("images that the model was fitted on, and so are not scored: %d", fitted.sum())
     for cause in dict.fromkeys(left_out.values()):
         log.warning("not scored, since %s: %s", cause, names.listed(n for n in left_out if left_out[n] == cause))
     return Scorable(data.take(fresh), rows[fresh], left_out)

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from scipy.stats import entropy
+
+from attrtool.artifacts.articles import Article, Articles, ClassArticles
+from attrtool.text import tfidf, topics
+
+THEMES = ("violin piano flute drum", "hound terrier spaniel collie", "rocket missile radar jet")
+
+
+@pytest.fixture(scope="module")
+def themed():
+    rng = np.random.default_rng(0)
+    texts = [" ".join(rng.choice(THEMES[number % 3].split(), 40)) for number in range(30)]
+    classes = [ClassArticles(name=f"c{number}", articles=[Article(text=text)]) for number, text in enumerate(texts)]
+    return tfidf.fit(Articles(classes=classes), encoder=None)
+
+
+def test_significance_equals_a_literal_transcription():
+    rng = np.random.default_rng(0)
+    words, mixtures = rng.dirichlet(np.ones(30), 6), rng.dirichlet(np.ones(6), 20)
+    distances = np.array(
+        [
+            [
+                entropy(words[k], np.ones(30)),
+                entropy(words[k], mixtures.mean(0) @ words),
+                entropy(mixtures[:, k], np.ones(20)),
+            ]
+            for k in range(6)
+        ]
+    )
+    expected = ((distances - distances.min(0)) / np.ptp(distances, axis=0)).mean(1)
+    np.testing.assert_allclose(topics.significance(words, mixtures), expected)
+
+
+@pytest.mark.parametrize("engine", ["gibbs", "gensim"])
+def test_both_engines_find_the_themes_and_repeat_themselves(themed, engine):
+    found = topics.fit(themed, 10, engine=engine)
+    leading = {words[0] for words in found.top_words(1)}
+    assert all(leading & set(theme.split()) for theme in THEMES)
+    assert (np.diff(found.significance) <= 0).all()
+    assert found.junk.tolist() == [False] * 9 + [True]
+    np.testing.assert_allclose(found.word_given_topic.sum(axis=1), 1, rtol=1e-4)
+    np.testing.assert_array_equal(found.word_given_topic, topics.fit(themed, 10, engine=engine).word_given_topic)
