@@ -10,6 +10,7 @@ from typing import Any
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
 from attrtool import files, names
@@ -21,7 +22,7 @@ _GREY, _INK = "#7b858f", "#1d2730"
 _STYLE = {
     "text.parse_math": False,  # a `$` in a name is a dollar sign
     "font.size": 10,
-    "axes.prop_cycle": f"cycler(color={list(_COLOURS)})".replace("#", ""),
+    "axes.prop_cycle": cycler(color=_COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": _GREY,
@@ -38,7 +39,7 @@ _STYLE = {
 }
 _NO_DATE: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _NAMED_BARS, _LABEL_WIDTH = 25, 28
-_METHODS = {"features": "features, k-NN", "attributes": "attributes, k-NN"}
+_BASELINES = ("features", "attributes")
 
 
 def save_plot(figures: Figures, path: Path) -> None:
@@ -70,7 +71,7 @@ def _zero_shot(axes: Axes, figures: Figures) -> None:
         _bars(axes, [(names.readable(name), value) for name, value in ranked])
         axes.set(xlim=(0, 100), xlabel="top-1 accuracy (%)")
     else:
-        axes.stairs([value for _, value in ranked], fill=True)
+        axes.stairs([value for _, value in ranked], fill=True, alpha=0.75)
         axes.set(xlim=(0, len(ranked)), ylim=(0, 100), xlabel="classes, the best first", ylabel="top-1 accuracy (%)")
     line = axes.axvline if named else axes.axhline
     line(figures["top1"], color=_COLOURS[1], label=f"mean, {figures['top1']:.1f}%")
@@ -91,12 +92,15 @@ def _generalized(axes: Axes, figures: Figures) -> None:
 def _few_shot(axes: Axes, figures: Figures) -> None:
     curves = defaultdict(list)
     for row in figures["results"]:
-        label = _METHODS.get(row["method"], row["method"]) + (f", {row['dims']} dims" if row["dims"] else "")
-        curves[label, row["method"]].append((row["shots"], row["top1"], row["deviation"]))
-    for (label, method), points in curves.items():
+        curves[row["method"], row["dims"]].append((row["shots"], row["top1"], row["deviation"]))
+    # The two autoencoders of one size share a colour, and the baselines are grey.
+    sizes = list(dict.fromkeys(dims for method, dims in curves if method not in _BASELINES))
+    for (method, dims), points in curves.items():
         shots, means, deviations = zip(*sorted(points), strict=True)
         line = {"features": "s:", "attributes": "^:", "unsupervised": "o--"}.get(method, "o-")
-        axes.errorbar(shots, means, deviations, fmt=line, capsize=2, elinewidth=0.8, label=label)
+        colour = _GREY if method in _BASELINES else f"C{sizes.index(dims)}"
+        label = f"k-NN on {method}" if method in _BASELINES else f"{method}, {dims} dims" if dims else method
+        axes.errorbar(shots, means, deviations, fmt=line, color=colour, capsize=2, elinewidth=0.8, label=label)
     _accuracy_against(axes, figures, "shots", "shots a class")
     axes.set_title(f"Learning {figures['classes']:,} classes from a few shots (mean and deviation)")
 

@@ -1,0 +1,48 @@
+"""attrtool report"""
+
+import logging
+from pathlib import Path
+
+import click
+
+from attrtool.cli.command import command
+from attrtool.cli.options import InputPath, OutputPath
+
+log = logging.getLogger(__name__)
+
+
+@command("report", example="attrtool report work/ -o report.html")
+@click.argument("work", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("-o", "--output", type=OutputPath(suffixes=(".html", ".htm")), required=True, help="File to write.")
+@click.option("--model", type=InputPath(), show_default="the folder's final one", help="Model to report on.")
+@click.option("--features", type=InputPath(), show_default="those of the folder", help="Features to try the model on.")
+@click.option(
+    "--images", type=InputPath(folder=True), show_default="those that run had", help="Photos behind the features."
+)
+def report(
+    work: Path, output: Path, model: Path | None, features: Path | None, images: Path | None, device: str, seed: int
+) -> None:
+    """Write one web page of what a model learned, and where it fails.
+
+    WORK is the folder of `run`, or any folder of artifacts and saved evaluations. The page needs no network and no
+    other file. It names the command for whatever the folder lacks.
+    """
+    from attrtool import files
+    from attrtool.pipeline import work as own
+    from attrtool.prediction.classifier import Choices
+    from attrtool.report.folder import read_folder
+    from attrtool.report.page import render
+
+    sources = own.read_sources(work)
+    folder = read_folder(
+        work,
+        model=model,
+        features=features,
+        images=images or (Path(sources.images) if sources.images else None),
+        usual_model=work / own.MODEL,
+        usual_features=Path(sources.features) if sources.features else None,
+    )
+    page = render(folder, Choices(device=device, seed=seed)).encode(errors="replace")
+    with files.writing(output) as stream:
+        stream.write(page)
+    log.info("%s: %.1f MB", output, len(page) / 1e6)

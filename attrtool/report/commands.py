@@ -1,0 +1,106 @@
+"""The commands that would add what a folder lacks, with the folder's own file names."""
+
+import shlex
+from pathlib import Path
+
+from attrtool.report.folder import Folder
+from attrtool.report.trial import Trial
+
+_NAMES = {
+    "articles": "articles.json",
+    "tfidf": "tfidf.h5",
+    "topics": "topics.h5",
+    "vocabulary": "vocab.json",
+    "associations": "assoc.h5",
+    "features": "features.h5",
+    "model": "model.h5",
+}
+# Each makes its key. Words in capitals stand for files that only the user knows.
+_STAGES = {
+    "articles": "fetch-articles CLASSES.txt --source ARTICLES -o {articles}",
+    "tfidf": "tfidf {articles} -o {tfidf}",
+    "topics": "topics {tfidf} -o {topics}",
+    "vocabulary": "select-vocab {tfidf} {topics} -o {vocabulary}",
+    "associations": "init-assoc {tfidf} {vocabulary} -o {associations}",
+    "features": "extract-features {images}{backbone} -o {features}",
+    "model": "train-attributes {associations} {features} -o {model}",
+}
+
+
+def commands(folder: Folder, trial: Trial | None) -> dict[str, str]:
+    """Return the lines to run for each part of the page. They start with the stages whose results they need."""
+    model = folder.model
+    on_pixels = bool(model and model.network and model.network.reads_pixels)
+    known = dict(folder.paths)
+    if trial or (folder.features and not model):
+        known["features"] = trial.path if trial else folder.features[0]
+    paths = {kind: _word(known.get(kind) or _unused(folder.path / name)) for kind, name in _NAMES.items()}
+    images = _word(folder.images) if folder.images and folder.images.exists() else "IMAGES"
+    backbone = model and model.backbone
+    words = paths | {
+        "work": _word(folder.path),
+        "images": images,
+        "backbone": f" --backbone {shlex.quote(backbone.name)} --size {backbone.size}" if backbone else "",
+        "tested": images if on_pixels else paths["features"],
+        "text_model": _word(next(iter(folder.models))) if folder.models else paths["model"],
+    }
+
+    def lines(*templates: str, **outputs: str) -> str:
+        new = {key: _word(_unused(folder.path / name)) for key, name in outputs.items()}
+        needed = {kind for kind in _STAGES if any(f"{{{kind}}}" in template for template in templates)}
+        needed |= {"model"} if any("{text_model}" in template for template in templates) else set()
+        needed |= {"features"} if not on_pixels and any("{tested}" in template for template in templates) else set()
+        first: list[str] = []
+        for kind, stage in reversed(_STAGES.items()):
+            if kind in needed and kind not in known:
+                first.insert(0, stage)
+                needed |= {earlier for earlier in _STAGES if f"{{{earlier}}}" in stage}
+        return "\n".join(f"attrtool {line.format(**words, **new)}" for line in dict.fromkeys([*first, *templates]))
+
+    def evaluation(protocol: str, arguments: str) -> str:
+        return lines(f"evaluate {protocol} {arguments} -o {{out}}", out=f"{protocol}.json")
+
+    again = "report {work} --images {images}"
+    return {
+        **{kind: lines(stage) for kind, stage in _STAGES.items()},
+        **{protocol: evaluation(protocol, "{model} {tested}") for protocol in ("zero-shot", "attributes")},
+        **{protocol: evaluation(protocol, "{text_model} {tested}") for protocol in ("few-shot", "text-length")},
+        "ndcg": evaluation("vocabulary", "{associations} --hierarchy HIERARCHY.txt"),
+        "generalized": evaluation("generalized", "{model} HELD_OUT_IMAGES")
+        if on_pixels
+        else evaluation("generalized", "{model} {features}"),
+        "holdout": lines(
+            "split-features {features} -o {train} --rest {test}",
+            "train-attributes {associations} {train} -o {retrained}",
+            "evaluate generalized {retrained} {test}",
+            train="train.h5",
+            test="test.h5",
+            retrained="held-out-model.h5",
+        ),
+        "optimized": lines(
+            "optimize-assoc {associations} {tested} -o {optimized}",
+            "train-attributes {optimized} {tested} -o {retrained}",
+            optimized="optimized.h5",
+            retrained="optimized-model.h5" if model else _NAMES["model"],
+        ),
+        "predict": lines("predict {model} {images} --explain --format table"),
+        "images": lines(f"{again} -o report.html"),
+        "photos": lines(
+            "extract-features {images}{backbone} -o {out}",
+            f"{again} --features {{out}} -o report.html",
+            out="photos.h5",
+        ),
+    }
+
+
+def _word(path: Path) -> str:
+    return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
+
+
+def _unused(path: Path) -> Path:
+    """Return a path that is free, so that a suggested command replaces nothing."""
+    number, free = 1, path
+    while free.exists():
+        number += 1
+        free = path.with_stem(f"{path.stem}-{number}")
+    return free

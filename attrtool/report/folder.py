@@ -1,0 +1,176 @@
+"""Finding a work folder's artifacts by their kind, and telling which of them belong together."""
+
+import logging
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from attrtool import files
+from attrtool.artifacts.articles import Articles
+from attrtool.artifacts.artifact import Artifact, Provenance, kind_in
+from attrtool.artifacts.associations import Associations
+from attrtool.artifacts.headers import is_hdf5, read_document, read_kind
+from attrtool.artifacts.kinds import load_any
+from attrtool.artifacts.model import Model
+from attrtool.artifacts.topics import Topics
+from attrtool.artifacts.vocabulary import Vocabulary
+from attrtool.errors import AttrtoolError
+
+log = logging.getLogger(__name__)
+A = TypeVar("A", bound=Artifact)
+
+# Each kind is made from those after it.
+_LINEAGE = ("model", "associations", "vocabulary", "topics", "tfidf", "articles")
+
+
+@dataclass
+class Found:
+    """An artifact that has not been loaded."""
+
+    path: Path
+    provenance: Provenance
+
+    @cached_property
+    def digest(self) -> str:
+        return files.digest(self.path)
+
+
+@dataclass(kw_only=True)
+class Folder:
+    """What a report is made from. `paths` has the file chosen for each kind, and `strays` why one may not belong."""
+
+    path: Path
+    paths: dict[str, Path] = field(default_factory=dict)
+    strays: dict[str, str] = field(default_factory=dict)
+    models: dict[Path, Model] = field(default_factory=dict)  # the one before its shots, if it is there, then the final
+    associations: Associations | None = None
+    vocabulary: Vocabulary | None = None
+    topics: Topics | None = None
+    articles: Articles | None = None
+    features: list[Path] = field(default_factory=list)  # to choose from
+    features_given: bool = False
+    images: Path | None = None
+    evaluations: dict[Path, dict[str, Any]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def model(self) -> Model | None:
+        return self.models[self.paths["model"]] if self.models else None
+
+    def warn(self, note: str) -> None:
+        """Say something both on the page and in the log."""
+        log.warning("%s", note)
+        self.notes.append(note)
+
+
+def read_folder(
+    path: Path,
+    *,
+    model: Path | None = None,
+    features: Path | None = None,
+    images: Path | None = None,
+    usual_model: Path | None = None,
+    usual_features: Path | None = None,
+) -> Folder:
+    """Return a folder's final model, and the artifacts that led to it. A usual file is taken only if it serves."""
+    folder = Folder(path=path, images=images, features_given=features is not None)
+    found = _survey(folder)
+    if model:
+        Model.require_kind(model, read_kind(model))
+        last = _found(model, read_document(model) or {})
+    else:
+        last = _final(found, usual_model)
+    if not (last or found["features"] or folder.evaluations):
+        raise AttrtoolError(f"{path}: holds no artifact or evaluation; `attrtool run` and `attrtool demo` make some")
+    if last:
+        _choose(folder, found, last)
+    folder.features = [features] if features else [entry.path for entry in found["features"]]
+    if not features and usual_features and usual_features.is_file():
+        folder.features += [] if any(map(usual_features.samefile, folder.features)) else [usual_features]
+
+    folder.associations = folder.model.associations if folder.model else _load(folder, Associations)
+    folder.vocabulary, folder.topics = _load(folder, Vocabulary), _load(folder, Topics)
+    folder.articles = _load(folder, Articles)
+    return folder
+
+
+def _found(path: Path, document: dict[str, Any]) -> Found:
+    return Found(path, msgspec.convert(document.get("provenance", {}), Provenance))
+
+
+def _survey(folder: Folder) -> defaultdict[str, list[Found]]:
+    """Return the artifacts of each kind, the newest first, and note the evaluations."""
+    found = defaultdict(list)
+    paths = [path for path in sorted(folder.path.iterdir()) if path.is_file() and not path.name.startswith(".")]
+    for path in paths:
+        try:
+            document = read_document(path) if path.suffix == ".json" or is_hdf5(path) else None
+            if not document:
+                continue
+            if kind := kind_in(document, path):
+                found[kind].append(_found(path, document))
+            elif "protocol" in document:
+                folder.evaluations[path] = document
+            else:
+                with suppress(AttrtoolError):  # if it is not written by hand, it is none of ours
+                    found[load_any(path).kind].append(Found(path, Provenance()))
+        except (AttrtoolError, OSError, msgspec.ValidationError) as error:
+            folder.warn(f"Left out: {error}" if isinstance(error, AttrtoolError) else f"Left out: {path}: {error}")
+    for entries in found.values():
+        entries.sort(key=lambda entry: -entry.path.stat().st_mtime_ns)
+    return found
+
+
+def _inputs(provenance: Provenance) -> set[str]:
+    return {digest for digests in provenance.inputs.values() for digest in digests}
+
+
+def _final(found: defaultdict[str, list[Found]], usual: Path | None) -> Found | None:
+    """Return an artifact of the latest stage, from which no other was made: the usual one, or else the newest."""
+    entries = next((found[kind] for kind in _LINEAGE if found[kind]), [])
+    used = {digest for entry in entries for digest in _inputs(entry.provenance)}
+    return min(entries, key=lambda entry: (entry.digest in used, entry.path != usual), default=None)
+
+
+def _choose(folder: Folder, found: defaultdict[str, list[Found]], last: Found) -> None:
+    """Choose a file of each kind, by following the digests of the inputs back from the last artifact."""
+    model = Model.load(last.path) if read_kind(last.path) == Model.kind else None
+    wanted = {last.digest} | _inputs(last.provenance) | (_inputs(model.associations.provenance) if model else set())
+    for kind in _LINEAGE:
+        chain: list[Found] = []
+        while link := next((entry for entry in found[kind] if entry.digest in wanted and entry not in chain), None):
+            chain.append(link)
+            wanted |= _inputs(link.provenance)
+        if kind == Model.kind and model:
+            _choose_models(folder, model, last, chain)
+        elif chain or found[kind]:
+            folder.paths[kind] = path = (chain or found[kind])[0].path
+            if not chain:
+                folder.strays[kind] = f"{path.name} can't be traced to {last.path.name}, and may be from another run."
+    chosen = [path.resolve() for path in folder.models]
+    if others := [entry.path.name for entry in found[Model.kind] if entry.path.resolve() not in chosen]:
+        folder.notes.append(f"This page is about {last.path.name}. --model chooses another: {', '.join(others)}.")
+
+
+def _choose_models(folder: Folder, model: Model, last: Found, chain: list[Found]) -> None:
+    first = chain[-1] if chain else last
+    if model.shots and first.provenance.command != "augment":
+        folder.models[first.path] = Model.load(first.path)
+    folder.models[last.path], folder.paths[Model.kind] = model, last.path
+
+
+def _load(folder: Folder, kind: type[A]) -> A | None:
+    if kind.kind not in folder.paths:
+        return None
+    if kind.kind in folder.strays:
+        log.warning("%s", folder.strays[kind.kind])
+    try:
+        return kind.load(folder.paths[kind.kind])
+    except AttrtoolError as error:
+        folder.warn(f"Left out: {error}")
+        return None
