@@ -81,6 +81,10 @@ class Forecast:
     top1: float
     top5: float
     classes: int
+    margin: float  # two standard errors of top1, since some classes are harder than others
+
+    def __str__(self) -> str:
+        return f"{self.top1:.0f}% top-1 (give or take {self.margin:.0f}) among {self.classes:,} unseen classes"
 
 
 @dataclass(kw_only=True)
@@ -157,7 +161,7 @@ class Model(Hdf5Artifact):
             f"{len(self.associations.attributes):,} attributes{shots}"
         )
         if self.forecast and not self.shots:
-            line += f"; forecast: about {self.forecast.top1:.0f}% top-1 among {self.forecast.classes:,} unseen classes"
+            line += f"; forecast: {self.forecast}"
         return line
 
     def details(self) -> dict[str, Any]:

@@ -19,7 +19,7 @@ class Reader:
     terms: list[str]  # stems, sorted
     words: list[str]  # each term's commonest spelling
     idf: dict[str, Vector]  # for each view of words, a value a column; "main" is always there
-    pairs: Indices  # the columns of the "pairs" view, as look x terms + term, sorted
+    pairs: Indices  # the columns of the "pairs" view, as term x looks + look, sorted
     encoder: str | None = None
 
 

@@ -54,9 +54,12 @@ def forecast(better: Indices, rivals: Indices, labels: Indices, wanted: int) -> 
     draws = min(wanted - 1, int(rivals.min()))
     local = np.unique(labels, return_inverse=True)[1]
 
-    def within(top: int) -> float:
+    def within(top: int) -> Vector:
         ways = sum(special.comb(better, k) * special.comb(rivals - better, draws - k) for k in range(top))
-        per_class = np.bincount(local, ways / special.comb(rivals, draws)) / np.bincount(local)
-        return round(100 * float(per_class.mean()), 1)
+        per_class: Vector = 100 * np.bincount(local, ways / special.comb(rivals, draws)) / np.bincount(local)
+        return per_class
 
-    return Forecast(top1=within(1), top5=within(5), classes=draws + 1)
+    first = within(1)
+    margin = 2 * first.std() * np.sqrt(1 / (draws + 1) + 1 / len(first))
+    top1, top5, margin = (round(float(value), 1) for value in (first.mean(), within(5).mean(), margin))
+    return Forecast(top1=top1, top5=top5, classes=draws + 1, margin=margin)

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 Batches = Callable[[], Iterable[tuple[Matrix, Indices]]]
 
-_STRENGTHS = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4)
+_STRENGTHS = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4)
 _KEPT_VALUES = 2**27
 _CURVATURE = 0.15
 
@@ -76,7 +76,7 @@ def fit(
 ) -> tuple[Linear, Matrix]:
     """Return the predictor, and the sample's probabilities from predictors that were fitted without each row's fold.
 
-    The strength falls until the held-out classes' cross entropy rises again, unless it is given.
+    The strength falls for as long as the attributes' AUC on held-out classes rises, unless it is given.
     """
     fold_of = np.full(len(present) + 1, len(folds.groups))
     fold_of[-1] = -1
@@ -96,15 +96,25 @@ def fit(
         solver = _Solver(correlation, tried, present)
         solutions = [solver.solve(start, without(fold), 1e-3) for fold, start in enumerate(solutions)]
         logits = np.concatenate([sample[folds.fold == fold] @ w[:-1] + w[-1] for fold, w in enumerate(solutions)])
-        error = (np.logaddexp(0, logits) - logits * present[folds.labels]).mean()
-        log.debug("strength %g: held-out cross entropy %.4f", tried, error)
-        if best and error > best[0]:
+        area = np.mean(
+            [_mean_area(logits[folds.fold == f], present[folds.labels[folds.fold == f]]) for f in range(len(solutions))]
+        )
+        log.debug("strength %g: held-out AUC %.4f", tried, area)
+        if best and area < best[0]:
             break
-        best = error, solver, np.mean(solutions, axis=0), logits
+        best = area, solver, np.mean(solutions, axis=0), logits
     assert best
     _, solver, start, logits = best
     solution = solver.solve(start, without(-1), 1e-5).astype(np.float32)
     return Linear(weights=solution[:-1], bias=solution[-1]), sigmoid(logits)
+
+
+def _mean_area(scores: Matrix, positive: Mask) -> float:
+    """Return the mean area under the ROC curve of the columns that have both answers."""
+    count = positive.sum(axis=0)
+    pairs = count * (len(positive) - count)
+    ordered = (scores.argsort(axis=0).argsort(axis=0) * positive).sum(axis=0) - count * (count - 1) / 2
+    return float((ordered[pairs > 0] / pairs[pairs > 0]).mean()) if pairs.any() else 0.5
 
 
 def _batches(features: Features, labels: Indices, chosen: Mask, space: Space) -> Batches:

@@ -15,7 +15,7 @@ _BLOCK_CLASSES = 512
 
 @dataclass
 class View:
-    """Unit rows, a class each, dense or sparse. A `sharp` view makes much of near neighbours and little of the rest."""
+    """A row a class, of length 1 at most. A `sharp` view makes much of near neighbours and little of the rest."""
 
     rows: Any
     sharp: bool = False
@@ -36,7 +36,10 @@ def views_of(associations: Associations, teaching: Indices) -> dict[str, View]:
         return unit(rows - rows[teaching].mean(axis=0))
 
     if text := associations.text:
-        views = {name: View(unit_rows(rows.csr()).astype(np.float32)) for name, rows in text.descriptions.words.items()}
+        words = {name: rows.csr() for name, rows in text.descriptions.words.items()}
+        views = {
+            name: View(unit_rows(rows) if text.reader.weighting == "paper" else rows) for name, rows in words.items()
+        }
         return views | {name: View(centred(rows)) for name, rows in text.descriptions.embeddings.items()}
     table = associations.weights if associations.stated is None else associations.stated
     plain, root = centred(table), centred(np.sqrt(table))

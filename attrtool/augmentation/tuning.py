@@ -6,15 +6,15 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from attrtool.arrays import Indices, Mask, Matrix
+from attrtool.arrays import Indices, Mask, Matrix, Vector
 from attrtool.artifacts.model import Model, Sample
 from attrtool.augmentation import neighbours
 from attrtool.augmentation.autoencoder import Design, Problem, Regularisers, hybrid_codes
 from attrtool.errors import AttrtoolError
 
-_EPISODES, _MOST_WAYS, _QUERIES = 6, 10, 60
+_EPISODES, _MOST_WAYS, _QUERIES = 9, 10, 60
 _FACTOR = 4.0
-_ETAS = (0.03, 0.1, 0.3, 1.0)
+_ETAS = (0.001, 0.003, 0.01, 0.03)  # as shares of gamma
 
 
 @dataclass
@@ -113,28 +113,29 @@ def choose(episodes: list[Episode], given: dict[str, float], seed: int) -> tuple
     """
 
     @cache
-    def accuracy(weights: Regularisers) -> float:
-        return sum(float((e.votes(weights, seed).argmax(axis=1) == e.queries.labels).mean()) for e in episodes)
+    def accuracies(weights: Regularisers) -> Vector:
+        return np.array([(e.votes(weights, seed).argmax(axis=1) == e.queries.labels).mean() for e in episodes])
 
     design, shots = episodes[0].design, episodes[0].shots
-    # The reconstruction loss grows with a sample's squared length, so gamma and eta start in that unit.
+    # The reconstruction loss grows with a sample's squared length, so gamma starts in that unit.
     energy = float((shots.x**2).sum(axis=1).mean())
-    start = Regularisers(**{"alpha": 1.0, "beta": 1.0, "gamma": 30 * energy, **given, "eta": 0.0})
+    start = Regularisers(**{"alpha": 100.0, "beta": 10.0, "gamma": 60 * energy, **given, "eta": 0.0})
     if design.reconstruction:
         for name in ("gamma", "beta", "alpha"):
-            start = start if name in given else _climb(start, name, accuracy)
+            start = start if name in given else _climb(start, name, accuracies)
     if not design.supervised:
         return start, start
-    etas = [given["eta"]] if "eta" in given else [energy * share for share in _ETAS]
-    return start, max((replace(start, eta=eta) for eta in etas), key=accuracy)
+    etas = [given["eta"]] if "eta" in given else [start.gamma * share for share in _ETAS]
+    return start, max((replace(start, eta=eta) for eta in etas), key=lambda weights: accuracies(weights).mean())
 
 
-def _climb(start: Regularisers, name: str, accuracy: Callable[[Regularisers], float]) -> Regularisers:
+def _climb(start: Regularisers, name: str, accuracies: Callable[[Regularisers], Vector]) -> Regularisers:
     for factor in (_FACTOR, 1 / _FACTOR):
         best = start
         for _ in range(4):
             moved = replace(best, **{name: getattr(best, name) * factor})
-            if accuracy(moved) <= accuracy(best):
+            gains = accuracies(moved) - accuracies(best)
+            if gains.mean() <= 2 * gains.std() / np.sqrt(len(gains)):  # within the episodes' noise
                 break
             best = moved
         if best is not start:

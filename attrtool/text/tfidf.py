@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from attrtool import hub, names
-from attrtool.arrays import Indices, Vector
+from attrtool.arrays import Indices, Mask, Vector
 from attrtool.artifacts.articles import Articles, ClassArticles
 from attrtool.artifacts.sparse import Sparse
 from attrtool.artifacts.tfidf import Descriptions, Reader, TfIdf
@@ -60,21 +60,20 @@ def fit(
     reader.terms, reader.words = _dictionary(read, read.spelling[seen])
     terms = views.term_numbers(read, reader.terms)
     counts = _counts(reader, read, terms, learn_from=seen_articles)
-    reader.idf = {view: views.inverse_frequencies(found[seen_articles], weighting) for view, found in counts.items()}
 
     def share(marked: Any, among: Any) -> Vector:
         part, whole = (np.bincount(terms[seen & mask], minlength=len(reader.terms)) for mask in (marked & among, among))
         return (part / np.maximum(whole, 1)).astype(np.float32)
 
     early = np.where(read.position < (max_words or _TOPIC_WORDS), terms, -1)
-    occurrences = views.tally(read.article, early, np.ones(len(terms), np.int32), counts["main"].shape)
+    occurrences = views.tally(read.article, early, np.ones(len(terms), np.int32), read.articles, len(reader.terms))
     return TfIdf(
         classes=classes,
         unseen=is_unseen,
         withheld=sorted(known[position] for position in listed if position >= len(classes)),
         reader=reader,
         descriptions=_descriptions(reader, entries, read, counts, device),
-        counts=Sparse.of(occurrences[seen_articles]),
+        counts=Sparse.of(occurrences[seen_articles, : len(reader.terms)]),
         capitalised=share(read.capitalised, read.mid_sentence),
         nominal=share(read.nominal, True),
     )
@@ -110,19 +109,28 @@ def _dictionary(read: Tokens, spellings: Indices) -> tuple[list[str], list[str]]
     return terms, [min((-count, len(word), word) for word, count in uses[term].items())[2] for term in terms]
 
 
-def _counts(reader: Reader, read: Tokens, terms: Indices, learn_from: Any = None) -> dict[str, Any]:
-    """Return each view's counts by article. With a mask of articles to `learn_from`, set the reader's pairs first."""
+def _counts(reader: Reader, read: Tokens, terms: Indices, learn_from: Mask | None = None) -> dict[str, Any]:
+    """Return each view's counts by article: the reader's columns, then any that it doesn't know.
+
+    Given the articles to `learn_from`, this first sets the reader's pairs and idf.
+    """
     amounts = np.ones(len(terms)) if reader.weighting == "paper" else views.fading(read)
-    counts = {"main": views.tally(read.article, terms, amounts, (read.articles, len(reader.terms)))}
-    if (reader.language, reader.weighting) != ("english", "fading"):
-        return counts
-    looks = views.look_numbers(read, tokens.stemmer(reader.language, reader.weighting))
-    counts["looks"] = views.tally(read.article, looks, amounts, (read.articles, len(english.LOOKS)))
-    articles, keys, closeness = views.look_pairs(read, looks, terms, len(reader.terms))
-    if learn_from is not None:
-        reader.pairs = np.unique(keys[learn_from[articles]])
-    columns = np.where(np.isin(keys, reader.pairs), np.searchsorted(reader.pairs, keys), -1)
-    counts["pairs"] = views.tally(articles, columns, closeness, (read.articles, max(1, len(reader.pairs))))
+    entries = {"main": (read.article, terms, amounts, len(reader.terms))}
+    if (reader.language, reader.weighting) == ("english", "fading"):
+        looks = views.look_numbers(read, tokens.stemmer(reader.language, reader.weighting))
+        own, near, closeness = views.look_pairs(read, looks)
+        keys = terms[near] * len(english.LOOKS) + looks[own]
+        if learn_from is not None:
+            reader.pairs = np.unique(keys[learn_from[read.article[own]]])
+        beyond = len(reader.pairs) + np.unique(keys, return_inverse=True)[1]
+        columns = np.where(np.isin(keys, reader.pairs), np.searchsorted(reader.pairs, keys), beyond)
+        entries["looks"] = read.article, looks, amounts, len(english.LOOKS)
+        entries["pairs"] = read.article[own], columns, closeness, len(reader.pairs)
+    counts = {}
+    for view, (articles, places, values, width) in entries.items():
+        counts[view] = views.tally(articles, places, values, read.articles, width)
+        if learn_from is not None:
+            reader.idf[view] = views.inverse_frequencies(counts[view][learn_from, :width], reader.weighting)
     return counts
 
 
@@ -132,16 +140,19 @@ def _descriptions(
     owners, texts = _owners(entries), _texts(entries)
     lengths = np.bincount(read.article, minlength=read.articles)
     _warn_of_weak_articles(entries, np.bincount(owners, lengths))
-    average = views.tally(owners, np.arange(len(owners)), 1 / np.bincount(owners)[owners], (len(entries), len(owners)))
+    average = views.tally(owners, np.arange(len(owners)), 1 / np.bincount(owners)[owners], len(entries), len(owners))
     words = {}
     for view, found in counts.items():
-        idf = sparse.diags_array(reader.idf[view])
+        # Unknown words count towards a row's length as the rarest known ones do. Otherwise an unseen class would
+        # seem nearer to the seen ones than they are to each other.
+        known = reader.idf[view]
+        idf = sparse.diags_array(np.pad(known, (0, found.shape[1] - len(known)), constant_values=known.max(initial=0)))
         if reader.weighting == "paper":
             weights = average @ sparse.diags_array(1 / np.maximum(lengths, 1)) @ found @ idf
         else:
             weights = views.unit_rows(average @ views.unit_rows(found.log1p() @ idf))
         weights.eliminate_zeros()
-        words[view] = Sparse.of(weights.astype(np.float32))
+        words[view] = Sparse.of(weights.tocsr()[:, : len(known)].astype(np.float32))
     embeddings = {}
     if reader.encoder:
         from attrtool.text.encoder import embed_classes

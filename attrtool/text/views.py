@@ -17,15 +17,16 @@ _REACH = {1: 1.0, 2: 1 / 2, 3: 1 / 3, -1: 1 / 2, -2: 1 / 4}
 
 
 def term_numbers(tokens: Tokens, terms: list[str]) -> Indices:
-    """Return each token's place in `terms`, or -1."""
+    """Return each token's place in `terms`. Other stems are numbered on from their end."""
     numbers = {term: number for number, term in enumerate(terms)}
-    return np.array([numbers.get(stem, -1) for stem in tokens.stems], dtype=np.int64)[tokens.spelling]
+    return np.array([numbers.setdefault(stem, len(numbers)) for stem in tokens.stems], dtype=np.int64)[tokens.spelling]
 
 
-def tally(articles: Indices, columns: Indices, amounts: Vector, shape: tuple[int, int]) -> Any:
-    """Return a CSR matrix of summed amounts. A column of -1 is left out."""
+def tally(rows: Indices, columns: Indices, amounts: Vector, height: int, width: int) -> Any:
+    """Return a CSR matrix of summed amounts, at least `width` wide. A column of -1 is left out."""
     known = columns >= 0
-    return sparse.coo_array((amounts[known], (articles[known], columns[known])), shape=shape).tocsr()
+    shape = height, max(width, columns.max(initial=0) + 1)
+    return sparse.coo_array((amounts[known], (rows[known], columns[known])), shape=shape).tocsr()
 
 
 def fading(tokens: Tokens) -> Vector:
@@ -40,18 +41,16 @@ def look_numbers(tokens: Tokens, stem: Callable[[str], str]) -> Indices:
     return np.array([numbers.get(stem, -1) for stem in tokens.stems], dtype=np.int64)[tokens.spelling]
 
 
-def look_pairs(tokens: Tokens, looks: Indices, terms: Indices, term_count: int) -> tuple[Indices, Indices, Vector]:
-    """Return the article, the key (look x terms + term) and the amount of each look with a word near it."""
+def look_pairs(tokens: Tokens, looks: Indices) -> tuple[Indices, Indices, Vector]:
+    """Return the tokens that are looks, each with a token near it in its clause, and how much the pair counts."""
     at, amounts = np.flatnonzero(looks >= 0), fading(tokens)
     found = []
     for step, closeness in _REACH.items():
         first = at[(at + step >= 0) & (at + step < len(looks))]
-        first = first[(tokens.clause[first] == tokens.clause[first + step]) & (terms[first + step] >= 0)]
-        found.append(
-            (tokens.article[first], looks[first] * term_count + terms[first + step], closeness * amounts[first])
-        )
-    articles, keys, weights = map(np.concatenate, zip(*found, strict=True))
-    return articles, keys, weights
+        first = first[tokens.clause[first] == tokens.clause[first + step]]
+        found.append((first, first + step, closeness * amounts[first]))
+    own, near, weights = map(np.concatenate, zip(*found, strict=True))
+    return own, near, weights
 
 
 def inverse_frequencies(counts: Any, weighting: str) -> Vector:
