@@ -1,11 +1,15 @@
 """Reading text, writing atomically, and digests of inputs."""
 
 import hashlib
+import io
 import os
+import re
 import secrets
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -14,6 +18,11 @@ from attrtool import limits
 from attrtool.errors import AttrtoolError
 
 STANDARD_STREAM = Path("-")
+
+# No stage reads these from a folder. They are results, scripts and logs, which people keep beside their inputs.
+_NEVER_READ = (".h5", ".json", ".html", ".log", ".out", ".sh")
+_ABANDONED_SECONDS = 24 * 3600
+_SLOW_TO_DIGEST_BYTES = 16 * 2**20
 
 
 @cache
@@ -59,7 +68,7 @@ def read_text(path: Path) -> str:
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a hidden path beside `target`, which takes the target's place once the block has ended well."""
     final = target.resolve()
-    partial = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.partial")
+    partial = final.with_name(f".{final.name[:50]}.{_host()}-{os.getpid()}-{secrets.token_hex(4)}.partial")
     try:
         yield partial
         with partial.open("rb") as written:
@@ -74,11 +83,38 @@ def replacing(target: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def _host() -> str:
+    return f"{zlib.crc32(os.fsencode(os.uname().nodename)):08x}"
+
+
+def remove_abandoned(target: Path) -> None:
+    """Remove what killed processes left of their attempts to write `target`. A live writer's file stays."""
+    final = target.resolve()
+    pattern = re.compile(rf"\.{re.escape(final.name[:50])}\.([0-9a-f]{{8}})-(\d{{1,9}})-[0-9a-f]{{8}}\.partial")
+    with suppress(OSError):  # tidying must never stop the work
+        for found in filter(None, (pattern.fullmatch(entry.name) for entry in os.scandir(final.parent))):
+            partial = final.with_name(found[0])
+            has_ended = found[1] == _host() and not _is_running(int(found[2]))
+            if has_ended or time.time() - partial.stat().st_mtime > _ABANDONED_SECONDS:
+                partial.unlink()
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
+
+
 @contextmanager
 def writing(target: Path) -> Iterator[BinaryIO]:
     """Yield a stream that replaces `target` atomically, or standard output for `-`."""
     if target == STANDARD_STREAM:
-        yield sys.stdout.buffer
+        # Under PYTHONUNBUFFERED the stream is raw, and may write only a part of its data without an error.
+        is_raw = isinstance(sys.stdout.buffer, io.RawIOBase)
+        with open(sys.stdout.fileno(), "wb", closefd=False) if is_raw else nullcontext(sys.stdout.buffer) as stream:
+            yield stream
         return
     with replacing(target) as partial, partial.open("wb") as stream:
         yield stream
@@ -92,18 +128,33 @@ def digest(path: Path) -> str:
         return hashlib.sha256(repr(list(_listing(path))).encode()).hexdigest()
     if not path.is_file():
         return f"stream-{secrets.token_hex(8)}"  # reading a pipe here would leave nothing for the stage
+    status = path.stat()
+    # Several stages of one run read the same large file.
+    of_bytes = _digest_of_bytes if status.st_size > _SLOW_TO_DIGEST_BYTES else _digest_of_bytes.__wrapped__
+    return of_bytes(path.resolve(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@cache
+def _digest_of_bytes(path: Path, version: tuple[int, ...]) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _listing(folder: Path) -> Iterator[tuple[str, int, int] | str]:
+def digest_of_listed(paths: Iterable[Path]) -> str:
+    """Return the SHA-256 of the sizes and modification times of some files, which need not exist."""
+    states = (path.stat() if path.is_file() else None for path in paths)
+    return hashlib.sha256(repr([state and (state.st_size, state.st_mtime_ns) for state in states]).encode()).hexdigest()
+
+
+def _listing(folder: Path, prefix: str = "", above: tuple[Path, ...] = ()) -> Iterator[tuple[str, int, int]]:
+    real = folder.resolve()
+    if any(parent.is_relative_to(real) for parent in above):
+        return  # a link that leads back up
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.name.startswith("."):
             continue
-        if entry.is_file():
+        if entry.is_dir():
+            yield from _listing(Path(entry), f"{prefix}{entry.name}/", (*above, real))
+        elif entry.is_file() and not entry.name.endswith(_NEVER_READ):
             status = entry.stat()
-            yield entry.name, status.st_size, status.st_mtime_ns
-        elif entry.is_dir() and not folder.resolve().is_relative_to(Path(entry).resolve()):
-            yield entry.name
-            yield from _listing(Path(entry))
-            yield ".."
+            yield prefix + entry.name, status.st_size, status.st_mtime_ns

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 from attrtool.errors import Interrupted
 
@@ -19,13 +19,22 @@ def _handled_by(action: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def at_once() -> AbstractContextManager[None]:
+@contextmanager
+def at_once() -> Iterator[None]:
     """Raise Interrupted wherever the signal finds the block, so that partial files are removed."""
+    requested = threading.Event()
 
     def interrupt() -> None:
+        requested.set()
         raise Interrupted
 
-    return _handled_by(interrupt)
+    try:
+        with _handled_by(interrupt):
+            yield
+    except Exception as error:
+        if requested.is_set():  # compiled libraries turn it into errors of their own
+            raise Interrupted from error
+        raise
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import types
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from attrtool.artifacts.artifact import Provenance
 from attrtool.errors import AttrtoolError
 
 _BLOCK_VALUES = 2**22
+_UNSTORABLE = re.compile(r".{0,30}[\0\ud800-\udfff].{0,30}")  # a NUL or a lone surrogate, in its context
 
 
 class Rows:
@@ -90,7 +92,12 @@ def write(group: h5py.Group, name: str, value: Any) -> None:
     elif isinstance(value, np.ndarray):
         group.create_dataset(name, data=value)
     elif isinstance(value, list):
-        group.create_dataset(name, data=np.array(value, dtype=object), dtype=h5py.string_dtype())
+        try:
+            group.create_dataset(name, data=np.array(value, dtype=object), dtype=h5py.string_dtype())
+        except ValueError as error:
+            if found := next(filter(None, map(_UNSTORABLE.search, value)), None):
+                raise AttrtoolError(f"HDF5 can't store a character in {found[0]!r}; rename it, or edit it") from error
+            raise
     elif isinstance(value, Rows):
         dataset = group.create_dataset(name, value.shape, value.dtype)
         for block in blocks(value):

@@ -1,5 +1,6 @@
 """Artifacts that are stored as JSON."""
 
+import codecs
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -30,4 +31,4 @@ class JsonArtifact(Artifact):
     def save(self, path: Path | str) -> None:
         data = msgspec.json.format(msgspec.json.encode(self.header() | msgspec.to_builtins(self)), indent=1) + b"\n"
         with files.writing(Path(path)) as stream:
-            stream.write(data)
+            stream.write(data.replace(codecs.BOM_UTF8, rb"\ufeff"))  # a bare one would be dropped on reading

@@ -1,5 +1,6 @@
 """What every command does around its own work: common options, messages, checks of outputs, and exit statuses."""
 
+import errno
 import inspect
 import logging
 import os
@@ -13,7 +14,7 @@ from typing import Any
 import click
 
 from attrtool import stopping
-from attrtool.cli.options import InputPath, OutputPath, bundle
+from attrtool.cli.options import InputPath, OutputPath
 from attrtool.errors import AttrtoolError, Interrupted
 
 EXIT_INTERRUPTED = 75
@@ -33,7 +34,7 @@ def _common(*names: str, **kwargs: Any) -> Callable[[Any], Any]:
     return click.option(*names, envvar=variable, show_envvar=True, **kwargs)
 
 
-_common_options = bundle(
+_COMMON_OPTIONS = (
     _common(
         "--recipe",
         type=click.Choice(["default", "paper"]),
@@ -43,7 +44,12 @@ _common_options = bundle(
     ),
     _common("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N", default=0, help="Seed of all random choices."),
     _common(
-        "--device", default="auto", metavar="auto|cpu|cuda[:N]", callback=_check_device, help="Where networks run."
+        "--device",
+        default="auto",
+        metavar="auto|cpu|cuda[:N]",
+        callback=_check_device,
+        shell_complete=lambda ctx, param, start: [name for name in ("auto", "cpu", "cuda") if name.startswith(start)],
+        help="Where networks run.",
     ),
     _common("--threads", type=click.IntRange(1), metavar="N", help="By default, the CPUs that the process may use."),
     _common("-q", "--quiet", is_flag=True, help="Print only warnings and errors."),
@@ -64,14 +70,17 @@ def command(
             _set_up_threads(values["threads"])
             _check_outputs(click.get_current_context())
             with _exit_statuses(values["verbose"]), stopping.at_once():
-                _check_cuda(values["device"])
+                if not values.get("script"):  # a script is written on a login node, and runs elsewhere
+                    _check_cuda(values["device"])
                 function(**{key: value for key, value in values.items() if key in wanted or key not in COMMON})
                 sys.stdout.flush()
 
         epilog = "\b\nExample:\n  " + example.replace("\n", "\n  ")
         declared = click.command(name, kind, epilog=epilog, context_settings={"show_default": True})(function)
         declared.callback = callback
-        return _common_options(declared)
+        for option in _COMMON_OPTIONS:
+            option(declared)
+        return declared
 
     return decorate
 
@@ -89,6 +98,8 @@ def paths_of(ctx: click.Context, kind: type[click.Path]) -> dict[str, list[Path]
 
 
 def _check_outputs(ctx: click.Context) -> None:
+    from attrtool import files
+
     inputs = [path for paths in paths_of(ctx, InputPath).values() for path in paths if path.exists()]
     outputs = [path for paths in paths_of(ctx, OutputPath).values() for path in paths if str(path) != "-"]
     if len({path.resolve() for path in outputs}) < len(outputs):
@@ -101,7 +112,10 @@ def _check_outputs(ctx: click.Context) -> None:
             raise click.UsageError(f"{path} is also an input; write the result to another file")
         if not folder.is_dir():
             raise click.UsageError(f"cannot write {path}: there is no folder {folder}")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise click.UsageError(f"cannot write {path}: it is write-protected")
         _try_writing(path, folder)
+        files.remove_abandoned(path)
 
 
 def _try_writing(path: Path, folder: Path) -> None:
@@ -146,14 +160,22 @@ def _exit_statuses(verbose: bool) -> Iterator[None]:
         click.echo("Interrupted. The same command will resume.", err=True)
         raise click.exceptions.Exit(EXIT_INTERRUPTED) from None
     except BrokenPipeError:
-        # The reader has what it wanted. Without a place to flush to, Python would complain as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()  # the reader has what it wanted
     except (click.ClickException, click.exceptions.Exit):
         raise
     except Exception as error:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
         if verbose:
             raise
         raise click.ClickException(_explain(error)) from error
+
+
+def _drop_output() -> None:
+    # Without a place to flush to, Python would complain as it exits, and change the status.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _explain(error: Exception) -> str:
@@ -161,6 +183,8 @@ def _explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"could not write ({error.strerror})"
     if isinstance(error, MemoryError):
         return f"out of memory; use a larger machine or fewer classes ({error})"
     return f"unexpected {type(error).__name__}: {error} (-v shows the traceback)"

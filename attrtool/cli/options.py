@@ -15,6 +15,17 @@ class InputPath(click.Path):
     def __init__(self, *, folder: bool = False, dash: bool = False) -> None:
         super().__init__(exists=True, dir_okay=folder, allow_dash=dash, path_type=Path)
 
+    def digest(self, path: Path) -> str:
+        """Return a digest that changes with whatever a command reads through this path."""
+        from attrtool import files
+
+        # A table of images stands wherever their folder may, and the images count too.
+        if self.dir_okay and not self.allow_dash and path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt"):
+            from attrtool.inputs.images import list_images
+
+            return f"{files.digest(path)}+{files.digest_of_listed(list_images(path).paths)}"
+        return files.digest(path)
+
 
 class OutputPath(click.Path):
     """A file that a command writes. It is checked before the work starts."""

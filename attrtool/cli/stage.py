@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_PRETRAINED = ("backbone", "text_encoder")  # options that may name a folder of weights
+
 
 @dataclass
 class Output:
@@ -72,6 +74,7 @@ def stage(
                 ["--skip-current"],
                 is_flag=True,
                 envvar="ATTRTOOL_SKIP_CURRENT",
+                show_envvar=True,
                 help="Do nothing if the output was made from the same inputs and options.",
             ),
         ]
@@ -87,7 +90,7 @@ def _provenance(ctx: click.Context, values: dict[str, Any], left_out: set[str]) 
     from attrtool import files
     from attrtool.artifacts.artifact import Provenance
 
-    inputs = paths_of(ctx, InputPath)
+    inputs = {param.name: param.type for param in ctx.command.params if isinstance(param.type, InputPath)}
     left_out |= paths_of(ctx, OutputPath).keys()
     digests, options = {}, {}
     for key, value in sorted(values.items()):
@@ -95,8 +98,10 @@ def _provenance(ctx: click.Context, values: dict[str, Any], left_out: set[str]) 
             continue
         if key not in inputs:
             options[key] = value
+            if key in _PRETRAINED and value and Path(value).is_absolute() and Path(value).is_dir():
+                digests[key] = [files.digest(Path(value))]
         elif value:
             given = value if isinstance(value, tuple) else [value]
-            digests[key] = [files.digest(path) if isinstance(path, Path) else str(path) for path in given]
+            digests[key] = [inputs[key].digest(path) if isinstance(path, Path) else str(path) for path in given]
     plain = msgspec.json.decode(msgspec.json.encode(options, enc_hook=str))
     return Provenance(command=ctx.command.name or "", options=plain, inputs=digests)
