@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from pathlib import Path
 from typing import Any
 
@@ -34,19 +35,26 @@ class _Run(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # click's options take one value each, and --articles takes all up to the next option.
         spread: list[str] = []
+        last = None
         for argument in args:
-            follows_source = spread[-2:-1] == ["--articles"] and not argument.startswith("-")
-            spread += ["--articles", argument] if follows_source and not args[0].startswith("-") else [argument]
+            follows_source = spread[-2:-1] == ["--articles"] or (spread and spread[-1].startswith("--articles="))
+            if follows_source and not argument.startswith("-"):
+                last = len(spread)
+                spread.append("--articles")
+            spread.append(argument)
+        if last is not None and not isinstance(self.make_parser(ctx).parse_args(list(spread))[0].get("images"), tuple):
+            del spread[last]  # the images come last, after the sources
         return super().parse_args(ctx, spread)
 
 
 @command(
     "run",
     example="attrtool run images/ --articles articles/ --unseen unseen.txt -o work/\n"
+    "attrtool run res101.mat att_splits.mat --articles notes/ dump.xml.bz2 -o work/\n"
     "attrtool run images/ --articles articles/ --script slurm --partition gpu --gpus 1 -o work/ > submit.sh",
     kind=_Run,
 )
-@input_artifact("images", folder=True, metavar="IMAGES|FEATURES")
+@input_artifact("images", folder=True, nargs=-1, required=True, metavar="IMAGES|FEATURES")
 @click.option(
     "--articles",
     type=ArticleSource(),
@@ -73,7 +81,7 @@ class _Run(click.Command):
 @click.option("--gres", help="Passed to sbatch for the stages that run a network.")
 @click.option("--sbatch", multiple=True, metavar="OPTION", help="Any other option of sbatch, as --sbatch=--qos=long.")
 def run(
-    images: Path,
+    images: tuple[Path, ...],
     articles: tuple[Path | str, ...],
     unseen: Path | None,
     classes: Path | None,
@@ -83,10 +91,14 @@ def run(
     shards: int,
     sbatch: tuple[str, ...],
     recipe: str,
+    device: str,
     threads: int | None,
     **passed: Any,
 ) -> None:
     """Take images and articles to a model, skipping the stages that are current.
+
+    IMAGES is a folder with a subfolder a class, or a CSV of path and class. FEATURES is a features artifact, an .npz,
+    or a benchmark's res101.mat and att_splits.mat.
 
     Classes that have an article and no images are unseen, as are those of --unseen. The result is model.h5 in the
     work folder. Where unseen classes have images, the zero-shot accuracy is printed.
@@ -99,27 +111,29 @@ def run(
     on_pixels = bool(passed["network"] or passed["fine_tune"])
     if on_pixels and shots:
         raise click.UsageError("--shots needs a model on features, so it doesn't go with --network or --fine-tune")
-    found = census.take(images, articles, classes, unseen, shots)
+    _refuse_streams([*images, *articles, shots, passed["titles"]], script)
+    found = census.take(images, articles, classes, unseen, shots, output / work.FEATURES)
+    if on_pixels and found.form != "photos":
+        raise click.UsageError(f"{images[0]}: --network and --fine-tune train on pixels; give the folder of images")
     ctx = click.get_current_context()
-    options = {"*": common_arguments(ctx), **{name: _passed_on(ctx, name) for name in _TAKERS}}
-    if found.form == "photos":  # shards name their own backbone
-        del options["import-features"]
     request = graph.Request(
         images=images,
         articles=articles,
         work=output,
         shots=shots,
-        options=options,
+        common=common_arguments(ctx),
+        options={name: _passed_on(ctx, name) for name in _TAKERS},
+        device=device,
         on_pixels=on_pixels,
+        encodes_text=passed["text_encoder"] != "none",
         trains_network=on_pixels or recipe == "paper",
         shards=shards if script == "slurm" else 0,
     )
     plan = graph.plan(request, found)
     if script:
         cpus = [f"--cpus-per-task={threads}"] if threads else []
-        click.echo(
-            scripts.bash(plan) if script == "bash" else scripts.slurm(plan, [*site, *cpus, *sbatch], gpu), nl=False
-        )
+        text = scripts.bash(plan) if script == "bash" else scripts.slurm(plan, [*site, *cpus, *sbatch], gpu)
+        click.echo(os.fsencode(text), nl=False)
         return
     results = carry_out(plan)
     if figures := results.get(work.ZERO_SHOT):
@@ -128,6 +142,13 @@ def run(
         )
     for line in verdicts(plan, results):
         log.info("%s", line)
+
+
+def _refuse_streams(inputs: list[Path | str | None], script: str | None) -> None:
+    """Refuse what the stages could not read again. Standard input is kept, but only within this process."""
+    for path in inputs:
+        if isinstance(path, Path) and not (path.is_file() or path.is_dir() or (str(path) == "-" and not script)):
+            raise click.UsageError(f"{path} can be read only once, and the stages need it again; save it as a file")
 
 
 def _passed_on(ctx: click.Context, stage: str) -> list[str]:

@@ -18,30 +18,33 @@ submit() {
   shift
   number=$(sbatch --parsable --job-name="attrtool-$name" --output="$logs/%x-%j.log" --open-mode=append \\
     --requeue --signal=B:USR1@60 ${after:+"--dependency=afterok:$after" --kill-on-invalid-dep=yes} \\
-    ${site[@]+"${site[@]}"} ${own[@]+"${own[@]}"} "$job" "$python" -m attrtool "$@") || return
+    ${site[@]+"${site[@]}"} ${own[@]+"${own[@]}"} "$job" "${program[@]}" "$@" "${common[@]}") || return
   echo "$name: job ${number%%;*}" >&2
   echo "${number%%;*}"
 }"""
 
 
 def _opening(plan: Plan, purpose: str, files: dict[Path, str], folders: Sequence[Path] = ()) -> list[str]:
-    made = [str(folder) for folder in (plan.work / work.NOTES, *folders)]
-    return [
+    lines = [
         "#!/bin/bash",
         f"# {purpose} Run it again, and only what is missing or has changed is redone.",
+        "# The classes and their split are fixed below. When they change, have `attrtool run` write the script anew.",
         "set -euo pipefail",
         f"cd {shlex.quote(str(Path.cwd()))}",
-        f"python={shlex.quote(sys.executable)}",
-        f"mkdir -p -- {shlex.join(made)}",
-        *(f"printf %s {shlex.quote(text)} > {shlex.quote(str(path))}" for path, text in files.items()),
+        f"program=({shlex.quote(sys.executable)} -P -m attrtool)",
+        f"common=({shlex.join(plan.common)})",
         "",
+        f"mkdir -p -- {shlex.join(map(str, (plan.work / work.NOTES, *folders)))}",
+        *(f"rm -f -- {shlex.quote(str(path))}" for path in plan.outdated),
     ]
+    # With the word quoted, the shell expands nothing. No line of JSON is that bare word.
+    return [*lines, *(f"cat > {shlex.quote(str(path))} << 'END'\n{text}END" for path, text in files.items()), ""]
 
 
 def bash(plan: Plan) -> str:
     """Return a script that runs the stages one after another."""
     lines = _opening(plan, "Runs attrtool's stages in order.", plan.files)
-    lines += ['attrtool() { "$python" -m attrtool "$@"; }', ""]
+    lines += ['attrtool() { "${program[@]}" "$@" "${common[@]}"; }', ""]
     return "\n".join([*lines, *(f"attrtool {shlex.join(stage.arguments)}" for stage in plan.stages), ""])
 
 

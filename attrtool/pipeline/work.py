@@ -13,7 +13,7 @@ ASSOCIATIONS, OPTIMIZED, FEATURES, MODEL = "assoc.h5", "optimized.h5", "features
 TEXT_ONLY_MODEL = "text-only.h5"  # the model before its shots
 ZERO_SHOT, WITH_SHOTS = "zero-shot.json", "with-shots.json"
 NOTES = ".attrtool"  # lists that `run` derives, where its inputs were, shards and the job script
-SOURCES = f"{NOTES}/sources.json"
+SOURCES, CLAIMED = f"{NOTES}/sources.json", f"{NOTES}/claimed.json"
 
 
 @dataclass
@@ -35,11 +35,19 @@ def own_document(path: Path) -> dict[str, Any] | None:
     return document if document and (document.get("provenance") or "protocol" in document) else None
 
 
-def require_replaceable(path: Path) -> None:
-    """Refuse to overwrite a file of the user's."""
+def claimed(work: Path) -> set[str]:
+    """Return the names that earlier runs took for their results."""
+    return set(json.loads((work / CLAIMED).read_bytes())) if (work / CLAIMED).is_file() else set()
+
+
+def require_replaceable(work: Path, name: str) -> None:
+    """Refuse to overwrite a file of the user's, which includes one that they made with a stage of attrtool."""
+    path = work / name
+    if not path.exists() or name.startswith(NOTES):
+        return
     try:
-        foreign = path.exists() and not own_document(path)
+        is_own = name in claimed(work) and own_document(path) is not None
     except AttrtoolError as error:
-        raise AttrtoolError(f"{error}; remove it, and `run` will make it again") from error
-    if foreign:
-        raise AttrtoolError(f"{path} was not made by attrtool, and would be replaced; move it, or choose another -o")
+        raise AttrtoolError(f"{path}: truncated or damaged; remove it, and it is made again") from error
+    if not is_own:
+        raise AttrtoolError(f"{path} is not from an earlier run, and would be replaced; move it, or choose another -o")

@@ -1,0 +1,65 @@
+"""The script of `run --script slurm`, on a real Slurm."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.pipeline import slurm
+from tests.pipeline.folders import assert_same_model, stamps, written
+
+WORK = "my $(work) a'b 100%j"
+TEXT = ["fetch-articles", "tfidf", "topics", "select-vocab", "init-assoc"]
+AFTER_FEATURES = ["import-features", "optimize-assoc", "train-attributes", "evaluate"]
+
+
+@pytest.fixture
+def cluster():
+    if not slurm.IS_INSTALLED or os.geteuid():
+        pytest.skip("needs root, and Slurm (on Debian: slurmctld, slurmd, slurm-client and munge)")
+    with slurm.cluster() as client:
+        yield client
+
+
+def is_extracting(shard):
+    """Return whether the stage that writes this shard has started, and has come as far as loading torch."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if shard in (process / "cmdline").read_text(errors="replace") and (process / "cwd").samefile("."):
+                return "libtorch" in (process / "maps").read_text()
+    return False
+
+
+def test_the_jobs_survive_a_failure_and_the_time_limit_and_make_the_model_of_run(cluster, run, photos, backbone):
+    site = ["--partition=other", "--account=birds", "--time=30", "--mem=500M", "--sbatch=--comment=mine"]
+    script = run("images", *backbone, "--script=slurm", "--shards=2", *site, work=WORK).stdout
+    shards = [photos / WORK / f".attrtool/shard-{task}-of-2.h5" for task in range(2)]
+
+    shards[1].mkdir(parents=True)  # so that its task can't write
+    jobs = cluster.finished(cluster.submit(script))
+    assert {name: job["JobState"] for name, job in jobs.items()} == {
+        **dict.fromkeys([*TEXT, "extract-features_0"], "COMPLETED"),
+        "extract-features_1": "FAILED",
+        **dict.fromkeys(AFTER_FEATURES, "CANCELLED"),
+    }
+    asked = {"Partition": "other", "Account": "birds", "TimeLimit": "00:30:00", "MinMemoryNode": "500M"}
+    assert all(job.items() >= (asked | {"Comment": "mine"}).items() for job in jobs.values())
+
+    shards[1].rmdir()
+    before, first_shard = stamps(photos), shards[0].stat().st_mtime_ns
+    submitted = cluster.submit(script)
+    slurm.wait_for(lambda: is_extracting(shards[1].name))
+    cluster.call("scancel", "--batch", "--signal=USR1", f"{submitted['extract-features']}_1")
+    jobs = cluster.finished(submitted)
+    assert {job["JobState"] for job in jobs.values()} == {"COMPLETED"}
+    assert {name for name, job in jobs.items() if job["Restarts"] != "0"} == {"extract-features_1"}
+    log = photos / WORK / f"logs/attrtool-extract-features-{jobs['extract-features_1']['JobId']}.log"
+    assert "The same command will resume" in log.read_text()
+    assert shards[0].stat().st_mtime_ns == first_shard
+    assert {name for name in written(photos, before) if "/logs/" not in name} == {
+        f"{WORK}/{name}" for name in ("features.h5", "optimized.h5", "model.h5", "zero-shot.json")
+    }
+
+    run("images", *backbone)
+    assert_same_model(photos / WORK / "model.h5", "work/model.h5")
