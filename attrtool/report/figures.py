@@ -55,11 +55,13 @@ def render(figures: Figures, form: str) -> bytes:
     # From the defaults, since a user's matplotlibrc may send all text through TeX.
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not support")
-        figure = Figure(figsize=(5.6, 3.9), layout="constrained")
+        figure = Figure(figsize=(5.2, 3.7), layout="constrained")
         axes = figure.add_subplot()
         _DRAWINGS[figures["protocol"]](axes, figures)
-        if axes.get_legend_handles_labels()[0]:
-            figure.legend(loc="outside lower center", ncols=3, columnspacing=1.2)
+        if labels := axes.get_legend_handles_labels()[1]:
+            columns = 3 if len(labels) == 3 and len("".join(labels)) < 52 else 2
+            figure.set_figheight(3.5 + 0.2 * -(-len(labels) // columns))
+            figure.legend(loc="outside lower center", ncols=columns, columnspacing=1.2)
         figure.savefig(stream, format=form, dpi=200, metadata=_NO_DATE.get(form))
     return stream.getvalue()
 
@@ -102,7 +104,7 @@ def _few_shot(axes: Axes, figures: Figures) -> None:
         label = f"k-NN on {method}" if method in _BASELINES else f"{method}, {dims} dims" if dims else method
         axes.errorbar(shots, means, deviations, fmt=line, color=colour, capsize=2, elinewidth=0.8, label=label)
     _accuracy_against(axes, figures, "shots", "shots a class")
-    axes.set_title(f"Learning {figures['classes']:,} classes from a few shots (mean and deviation)")
+    axes.set_title(f"Learning {figures['classes']:,} classes from a few shots")
 
 
 def _text_length(axes: Axes, figures: Figures) -> None:
@@ -157,13 +159,19 @@ def _label(name: str) -> str:
 
 
 def _accuracy_against(axes: Axes, figures: Figures, key: str, label: str) -> None:
-    _chance(axes.axhline, figures)
+    low, high = axes.get_ylim()
+    if low - figures["chance"] > 2 * (high - low) > 0:  # down to chance, the curves could not be told apart
+        axes.plot([], [], " ", label=f"chance, {figures['chance']:.3g}%, is below")
+        axes.set_ylim(min(low, high - 10), min(high + 1, 100.5))
+    else:
+        _chance(axes.axhline, figures)
+        axes.set_ylim(0, min(102, 1.1 * axes.get_ylim()[1]))
     steps = sorted({row[key] for row in figures["results"]})
     if len(steps) <= 2:
         axes.set_xticks(steps)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    axes.set(xlabel=label, ylabel="top-1 accuracy (%)", ylim=(0, min(102, 1.1 * axes.get_ylim()[1])))
+    axes.set(xlabel=label, ylabel="top-1 accuracy (%)")
 
 
 def _chance(line: Callable[..., Any], figures: Figures) -> None:

@@ -48,6 +48,7 @@ class Folder:
     paths: dict[str, Path] = field(default_factory=dict)
     strays: dict[str, str] = field(default_factory=dict)
     models: dict[Path, Model] = field(default_factory=dict)  # the one before its shots, if it is there, then the final
+    other_models: list[str] = field(default_factory=list)
     associations: Associations | None = None
     vocabulary: Vocabulary | None = None
     topics: Topics | None = None
@@ -82,9 +83,7 @@ def read_folder(
     found = _survey(folder)
     if model:
         Model.require_kind(model, read_kind(model))
-        last = _found(model, read_document(model) or {})
-    else:
-        last = _final(found, usual_model)
+    last = _found(model, read_document(model) or {}) if model else _final(found, usual_model)
     if not (last or found["features"] or folder.evaluations):
         raise AttrtoolError(f"{path}: holds no artifact or evaluation; `attrtool run` and `attrtool demo` make some")
     if last:
@@ -94,8 +93,8 @@ def read_folder(
         folder.features += [] if any(map(usual_features.samefile, folder.features)) else [usual_features]
 
     folder.associations = folder.model.associations if folder.model else _load(folder, Associations)
-    folder.vocabulary, folder.topics = _load(folder, Vocabulary), _load(folder, Topics)
-    folder.articles = _load(folder, Articles)
+    folder.vocabulary = None if folder.associations else _load(folder, Vocabulary)
+    folder.topics, folder.articles = _load(folder, Topics), _load(folder, Articles)
     return folder
 
 
@@ -153,8 +152,7 @@ def _choose(folder: Folder, found: defaultdict[str, list[Found]], last: Found) -
             if not chain:
                 folder.strays[kind] = f"{path.name} can't be traced to {last.path.name}, and may be from another run."
     chosen = [path.resolve() for path in folder.models]
-    if others := [entry.path.name for entry in found[Model.kind] if entry.path.resolve() not in chosen]:
-        folder.notes.append(f"This page is about {last.path.name}. --model chooses another: {', '.join(others)}.")
+    folder.other_models = [entry.path.name for entry in found[Model.kind] if entry.path.resolve() not in chosen]
 
 
 def _choose_models(folder: Folder, model: Model, last: Found, chain: list[Found]) -> None:

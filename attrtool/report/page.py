@@ -10,6 +10,7 @@ import jinja2
 import numpy as np
 
 from attrtool import __version__, names
+from attrtool.artifacts.topics import Topics
 from attrtool.prediction.classifier import Choices
 from attrtool.report import figures, glossary, photos
 from attrtool.report.commands import commands
@@ -49,12 +50,18 @@ def render(folder: Folder, choices: Choices) -> str:
         glossary=entries,
         example_photos=example_photos,
         changes=glossary.changes(associations) if associations and associations.initial is not None else None,
-        topic_words=folder.topics.top_words(_TOPIC_WORDS) if folder.topics else [],
+        topic_words=_topic_words(folder.topics) if folder.topics else [],
         commands=commands(folder, trial),
         style=style,
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _topic_words(topics: Topics) -> list[list[str]]:
+    """Return each topic's likeliest words, without those that have only the prior's share of it."""
+    own = (topics.word_given_topic > topics.word_given_topic.min(axis=1, keepdims=True)).sum(axis=1)
+    return [words[:count] for words, count in zip(topics.top_words(_TOPIC_WORDS), own, strict=True)]
 
 
 def _surest(results: list[Result], folder: Folder, protocol: str) -> Result | None:
@@ -92,6 +99,7 @@ def _environment(shown: dict[str, str]) -> jinja2.Environment:
     environment.filters |= {
         "number": "{:,}".format,
         "percent": "{:.1f}%".format,
+        "signed": "{:+z.2f}".format,
         "shown": lambda name: shown.get(name, name),
         "excerpt": glossary.excerpt,
         "plot": lambda result: "data:image/svg+xml;base64," + base64.b64encode(figures.render(result, "svg")).decode(),

@@ -72,15 +72,16 @@ def _doubt(folder: Folder, trial: Trial | None, path: Path, figures: dict[str, A
         totals = [table.sum() for table in (associations.present, associations.initial) if table is not None]
         alike = figures["attributes"] == len(associations.attributes) and figures["associations"] in totals
         return "" if alike else "Of other associations than those shown here."
-    if not folder.models:
-        return ""
-    first, name = next(iter(folder.models)), folder.paths["model"].name
+    final = folder.paths.get("model") or folder.paths["associations"]
+    first, name = next(iter(folder.models), final), final.name
     if "per_attribute" in figures and set(figures["per_attribute"]) != set(associations.attributes):
         return f"Of another model: its attributes are not those of {name}."
     if unknown := sorted(set(figures.get("per_class", ())) - set(associations.classes)):
         return f"Of another model, or with --articles: {name} lacks {names.listed(unknown, 2)}."
-    if path.stat().st_mtime < first.stat().st_mtime - _COPYING_SECONDS:
-        return f"Older than {first.name}, so it may be of an earlier model."
+    # Shots change the answers, but neither the attributes nor what is measured from the articles alone.
+    maker = final if "per_class" in figures else first
+    if path.stat().st_mtime < maker.stat().st_mtime - _COPYING_SECONDS:
+        return f"Older than {maker.name}, so it may be of an earlier model."
     if figures["protocol"] == "zero-shot" and trial and trial.all_unseen and trial.zero_shot:
         return f"Not what {name} scores here: made with other options, other images or another model."
-    return ""
+    return "May be of another of the folder's models." if folder.other_models else ""

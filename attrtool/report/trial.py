@@ -114,8 +114,7 @@ def _spread(rows: Indices, labels: Indices, rng: np.random.Generator) -> Indices
 
 
 def _fresh(model: Model, data: Features) -> Mask:
-    fresh: Mask = ~np.isin(np.array(digests_of_rows(data)), model.fitted).any(axis=0)
-    return fresh
+    return np.asarray(~np.isin(np.array(digests_of_rows(data)), model.fitted).any(axis=0))
 
 
 def _test_set(model: Model, data: Features, wanted: Mask) -> Scorable:
@@ -140,7 +139,9 @@ def _add_examples(trial: Trial, model: Model, choices: Choices) -> None:
         truth = int(trial.truth[row])
         (right if record["classes"][0]["name"] == model.classes[truth] else wrong).setdefault(truth, row)
     mistakes = list(wrong.values())[: max(_WRONG_EXAMPLES, _EXAMPLES - len(right))]
-    rows = list(right.values())[: _EXAMPLES - len(mistakes)] + mistakes
+    rows = list(right.values())[: _EXAMPLES - len(mistakes)]
+    for place, row in enumerate(mistakes):
+        rows.insert(3 * place + 2, row)  # the last of each three
     records = _answers(classifier, trial.data.take(np.array(rows)), _REASONS)
     trial.rivals = f"{among.sum():,} {'unseen ' if model.unseen[among].all() else ''}classes"
     trial.examples = [
