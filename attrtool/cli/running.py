@@ -75,11 +75,7 @@ def verdicts(plan: "Plan", results: dict[str, dict[str, Any]]) -> list[str]:
     from attrtool.pipeline import work
 
     forecast = Model.load(plan.work / work.MODEL).forecast
-    lines = (
-        [f"Forecast from the seen classes: about {forecast.top1:.0f}% top-1 among {forecast.classes} unseen classes"]
-        if forecast
-        else []
-    )
+    lines = [f"Forecast from the seen classes: {forecast}"] if forecast else []
     for name, label in ((work.ZERO_SHOT, "Zero-shot"), (work.WITH_SHOTS, "With the shots")):
         if figures := results.get(name):
             lines.append(

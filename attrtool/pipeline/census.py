@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from attrtool import files, names
+from attrtool.arrays import Indices
 from attrtool.articles import sources
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import Features, digests_of_rows
 from attrtool.artifacts.headers import is_hdf5, read_provenance
 from attrtool.attributes.pairing import refuse_near_misses
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.array_files import format_of
 from attrtool.inputs.classes import ListedClass, read_classes
-from attrtool.inputs.images import Images, list_images, names_images
+from attrtool.inputs.images import Images, file_digests, list_images, names_images
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ class Census:
     unconfirmed: list[str]  # those that only the list of unseen classes names
     form: str
     form_of_shots: str | None
+    has_tests_beside_shots: bool
 
     def confirm(self, without_article: Collection[str]) -> None:
         """Refuse an unseen name that no wiki knows either. If it is misspelt, the real class would be trained on."""
@@ -82,7 +84,8 @@ def take(
     untestable = {*_absent(known, pictured), *([] if has_wiki else _absent(known, _names(described)))}
     in_order = [name for name in known if name in apart]
     tested = [name for name in in_order if name not in untestable]
-    return Census(every, in_order, tested, _names(unconfirmed), form, form_of_shots)
+    has_others = bool(tested) and few is not None and _has_others(data, tested, few)
+    return Census(every, in_order, tested, _names(unconfirmed), form, form_of_shots, has_others)
 
 
 def _open(paths: Sequence[Path], imported: Path | None = None) -> tuple[Features | Images, str]:
@@ -102,6 +105,18 @@ def _open(paths: Sequence[Path], imported: Path | None = None) -> tuple[Features
     if not any(path.is_file() for path in listed.paths):
         raise AttrtoolError(f"{first}: lists no image that exists; if it holds features, give it to import-features")
     return listed, "photos"
+
+
+def _has_others(data: Features | Images, tested: list[str], shots: Features | Images) -> bool:
+    """Return whether the tested classes have an image that is not one of the shots."""
+
+    def digests(some: Features | Images) -> list[Indices]:
+        return [file_digests(some.paths)] if isinstance(some, Images) else digests_of_rows(some)
+
+    tests = data.take(np.flatnonzero(np.isin(data.labels, names.positions(tested, data.classes))))
+    if len(tests.labels) > len(shots.labels):
+        return True
+    return not np.isin(digests(tests), np.concatenate(digests(shots))).any(axis=0).all()
 
 
 def _names(entries: Sequence[ListedClass]) -> list[str]:

@@ -141,7 +141,7 @@ def plan(request: Request, census: Census) -> Plan:
             shots = graph.add("import-features", shots, to=f"{own.NOTES}/shots.h5", name="import-shots")
         gpu = request.trains_network or census.form_of_shots == "photos"
         model = graph.add("augment", model, shots, to=own.MODEL, gpu=gpu)
-        if census.tested:
+        if census.has_tests_beside_shots:
             graph.add("evaluate zero-shot", model, data, to=own.WITH_SHOTS, name="evaluate-shots")
 
     earlier = own.claimed(work)

@@ -3,10 +3,14 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from attrtool.artifacts.headers import read_document
 from attrtool.errors import AttrtoolError
+
+T = TypeVar("T")
 
 ARTICLES, TFIDF, TOPICS, VOCABULARY = "articles.json", "tfidf.h5", "topics.h5", "vocab.json"
 ASSOCIATIONS, OPTIMIZED, FEATURES, MODEL = "assoc.h5", "optimized.h5", "features.h5", "model.h5"
@@ -24,9 +28,16 @@ class Sources:
     features: str | None = None
 
 
+def _read_note(path: Path, schema: type[T]) -> T:
+    try:
+        return msgspec.convert(json.loads(path.read_bytes()), schema) if path.is_file() else schema()
+    except (ValueError, msgspec.ValidationError) as error:
+        raise AttrtoolError(f"{path}: truncated or damaged; remove it, or choose another work folder") from error
+
+
 def read_sources(work: Path) -> Sources:
     """Return what `run` noted. A folder that it didn't make has no notes."""
-    return Sources(**json.loads((work / SOURCES).read_bytes())) if (work / SOURCES).is_file() else Sources()
+    return _read_note(work / SOURCES, Sources)
 
 
 def own_document(path: Path) -> dict[str, Any] | None:
@@ -37,7 +48,7 @@ def own_document(path: Path) -> dict[str, Any] | None:
 
 def claimed(work: Path) -> set[str]:
     """Return the names that earlier runs took for their results."""
-    return set(json.loads((work / CLAIMED).read_bytes())) if (work / CLAIMED).is_file() else set()
+    return _read_note(work / CLAIMED, set[str])
 
 
 def require_replaceable(work: Path, name: str) -> None:

@@ -20,6 +20,7 @@ from attrtool.vision.pretrained import Normalise, Pretrained
 from attrtool.vision.settings import TrainingSettings
 
 _BLOCK_ROWS = 4096
+_UNDAMPED_WIDTH = 128
 
 
 class Standardise(nn.Module):
@@ -49,6 +50,22 @@ class Standardise(nn.Module):
         return (rows - self.mean) / self.deviation
 
 
+class _Convolution(nn.Conv2d):
+    """A convolution that keeps learning under Adam at 0.001, with no batch statistics to lean on.
+
+    Adam moves every weight by about the same step. With small weights, and filters that respond to the mean of their
+    inputs, a few such steps make all images look alike, and the network stays at the base rates for good.
+    """
+
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.weight, std=0.1)  # the norm that follows makes up for the scale
+
+    def forward(self, input: Tensor) -> Tensor:
+        reads_colours = self.in_channels == 3
+        weight = self.weight if reads_colours else self.weight - self.weight.mean((1, 2, 3), keepdim=True)
+        return nn.functional.conv2d(input, weight, None, self.stride, self.padding)
+
+
 def alexnet(size: int) -> nn.Sequential:
     """Return AlexNet's five convolutions, for squares of any size, ending in a grid of at most 7 by 7.
 
@@ -56,7 +73,8 @@ def alexnet(size: int) -> nn.Sequential:
     """
 
     def convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> list[nn.Module]:
-        return [nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2), nn.GroupNorm(8, outputs), nn.ReLU()]
+        filters = _Convolution(inputs, outputs, kernel, stride, kernel // 2, bias=False)
+        return [filters, nn.GroupNorm(8, outputs), nn.ReLU()]
 
     return nn.Sequential(
         Normalise(),
@@ -90,9 +108,15 @@ class AttributeNet(nn.Module):
         if self.kind.reads_pixels:
             rows = nn.functional.layer_norm(rows, rows.shape[1:])
         for number, layer in enumerate(self.hidden):
-            rows = layer(rows).relu() if keep is None else layer(rows).relu() * keep[:, number]
+            rows = layer(rows / self.damping(layer)).relu()
+            rows = rows if keep is None else rows * keep[:, number]
         logits: Tensor = self.attributes(rows)
         return logits
+
+    def damping(self, layer: nn.Module) -> float:
+        """Return the divisor of a hidden layer's input, which keeps a step's effect from growing with its width."""
+        assert isinstance(layer, nn.Linear)
+        return max(1, layer.in_features / _UNDAMPED_WIDTH) if self.kind.reads_pixels else 1
 
     def stored(self, skipped: list[str]) -> Network:
         """Return the network as plain arrays, which load on any device."""
@@ -139,4 +163,9 @@ def build(
             width = backbones.width_of(trunk, settings.backbone, torch.device("cpu"))
         net = AttributeNet(kind, trunk, [width, *[settings.hidden_width] * depth, len(base_rates)])
         net.attributes.bias.copy_(torch.from_numpy(base_rates).logit(1e-3))
+        for layer in net.hidden:
+            layer.get_parameter("weight").mul_(net.damping(layer))
+        if kind.reads_pixels:
+            # From random weights, the quickest way down is for the trunk to ignore the image.
+            net.attributes.weight.zero_()
     return net

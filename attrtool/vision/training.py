@@ -28,6 +28,7 @@ from attrtool.vision.settings import TrainingSettings
 
 log = logging.getLogger(__name__)
 
+_WARM_UP_STEPS = 100
 _CPU_PIXELS = 16 * 224**2
 _ORDER, _CROPS, _DROPOUT = range(3)  # streams of random numbers
 
@@ -77,6 +78,11 @@ class _Schedule:
         # Batches of even size: a last one of two or three images would get a whole step's weight.
         whole = _share(len(self.rows), step % self.steps_an_epoch, self.steps_an_epoch)
         return whole, _share(whole.stop - whole.start, ranks.rank(), ranks.count())
+
+    def warmth(self, step: int) -> float:
+        """Return the share of the learning rate for a step. On pixels, it rises over the first ones."""
+        warm_up = min(_WARM_UP_STEPS, self.steps // 5) if self.settings.on_pixels else 0
+        return min(1, (step + 1) / (warm_up + 1))
 
     def draws(self, stream: int, step: int, *shape: int) -> Matrix:
         """Return uniform numbers for this process's rows of a step."""
@@ -129,7 +135,7 @@ class _Run:
 
     def finish(self, stop: threading.Event) -> None:
         first, steps = self.step, self.schedule.steps
-        if first:
+        if first and ranks.is_writer():
             log.info("resuming at step %s of %s", f"{first:,}", f"{steps:,}")
         timer, saved = checkpoints.Timer(), first
         total = torch.zeros((), device=self.device)
@@ -167,6 +173,9 @@ class _Run:
         )
         while (loss := self._gradients(batch.values, labels, keep / (1 - dropout), weight)) is None:
             self.piece = devices.halved(min(self.piece, len(batch.rows)), self.device)
+        rates = self.settings.learning_rate, self.settings.backbone_rate
+        for group, rate in zip(self.optimizer.param_groups, rates, strict=True):
+            group["lr"] = rate * self.schedule.warmth(self.step)
         self.optimizer.step()
         return loss
 
@@ -204,7 +213,7 @@ def _optimizer(objective: Objective, settings: TrainingSettings) -> torch.optim.
     # Decay is decoupled. Added to the gradient of a mean loss, it would outweigh the data and leave only base rates.
     trunk = {id(parameter) for parameter in objective.net.trunk.parameters()} if settings.fine_tune else set()
     groups = [
-        {"params": [p for p in objective.parameters() if id(p) not in trunk], "lr": settings.learning_rate},
-        {"params": [p for p in objective.parameters() if id(p) in trunk], "lr": settings.backbone_rate},
+        {"params": [p for p in objective.parameters() if id(p) not in trunk]},
+        {"params": [p for p in objective.parameters() if id(p) in trunk]},
     ]
     return torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)

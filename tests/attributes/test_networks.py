@@ -1,7 +1,9 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Backbone
@@ -10,12 +12,15 @@ from attrtool.attributes.networks import attribute_probabilities, fit_network
 from attrtool.attributes.pairing import pair
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import list_images
+from attrtool.pipeline import world
 from attrtool.vision.settings import TrainingSettings
 from tests.vision import builders
 from tests.vision.builders import assert_same_network, linear_world, probabilities
 
 QUICK = TrainingSettings(epochs=2, batch_size=32, hidden=16, device="cpu")
 ALEXNET = replace(QUICK, network="alexnet", backbone=Backbone("", 16), epochs=1)
+SURFACES = ("red", "blue", "yellow", "purple", "smooth", "striped", "spotted", "meadow", "desert", "cave")
+SHAPES = ("round", "triangular", "square", "spiky")
 
 
 def test_it_predicts_the_attributes_of_an_unseen_class_whatever_the_features_scale():
@@ -78,6 +83,34 @@ def test_alexnet_starts_from_the_joint_models_convolutions(tmp_path):
     assert sum(joint.weights[name].ndim == 4 for name in shared) == 5
     assert all(name.startswith("trunk.") for name in shared)
     assert probabilities(joint, images).shape == (16, 3)
+
+
+def areas_after_alexnet(folder, images, tested, words, epochs):
+    """Train on all but the tested pictures of a drawn world, and return each word's area under the ROC curve."""
+    articles = [re.findall(r"\w+", (folder / f"articles/{name}.txt").read_text()) for name in images.classes]
+    targets = np.array([[word in article for word in words] for article in articles])
+    settings = replace(ALEXNET, backbone=Backbone("", 48), epochs=epochs, hidden=256)
+    network = fit_network(images, np.where(tested, -1, images.labels), targets, None, settings)
+    found = probabilities(network, images.take(np.flatnonzero(tested)))
+    return roc_auc_score(targets[images.labels[tested]], found, average=None)
+
+
+def test_alexnet_learns_the_demos_attributes_from_scratch(tmp_path):
+    world.draw(tmp_path, shots=0)
+    images = list_images(tmp_path / "images")
+    held_out = np.array([name.endswith(("00.png", "01.png")) for name in images.names])
+    areas = areas_after_alexnet(tmp_path, images, held_out, [*SURFACES, *SHAPES], epochs=20)
+    assert areas.mean() > 0.9
+    assert areas.min() > 0.7
+
+
+def test_alexnet_sees_colours_patterns_and_homes_in_unseen_classes(tmp_path):
+    # It takes more classes than the demo has, and so short a run does not carry shapes over to new classes.
+    world.draw(tmp_path, classes=128, pictures=3, shots=0)
+    images = list_images(tmp_path / "images")
+    unseen = np.isin(images.classes, (tmp_path / "unseen.txt").read_text().split())[images.labels]
+    areas = areas_after_alexnet(tmp_path, images, unseen, SURFACES, epochs=12)
+    assert areas.min() > 0.9
 
 
 @pytest.mark.parametrize("kind", ["resnet", "vit"])

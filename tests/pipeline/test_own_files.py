@@ -50,6 +50,8 @@ def test_nor_is_one_that_took_the_place_of_a_result(run, here):
     assert "work/vocab.json is not from an earlier run" in run("features.npz", status=1).stderr
     (here / "work/topics.h5").write_bytes((here / "work/topics.h5").read_bytes()[:999])
     assert "work/topics.h5: truncated or damaged; remove it" in run("features.npz", status=1).stderr
+    (here / "work/.attrtool/claimed.json").write_text('["tfi')
+    assert "claimed.json: truncated or damaged" in run("features.npz", status=1).stderr
     assert written(here.folder, before) == {"work/topics.h5"}
 
 

@@ -10,6 +10,7 @@ import pytest
 from attrtool.artifacts.articles import Articles
 from attrtool.artifacts.model import Model
 from attrtool.pipeline import work
+from tests.articles import servers
 from tests.pipeline.folders import assert_same_model, stamps, written
 
 TEXT = {"articles.json", "tfidf.h5", "topics.h5", "vocab.json", "assoc.h5"}
@@ -155,6 +156,21 @@ def test_a_dump_serves_unseen_classes_that_only_the_list_names(run, here):
     assert unseen_of() == set(unseen)
 
 
+def test_a_wiki_is_asked_once_and_gets_the_options_for_it(run, here):
+    texts = {path.stem.capitalize(): path.read_text() for path in (here / "articles").iterdir()}
+    texts["Other title"] = texts.pop(here.unseen[0].capitalize())
+    (here / "titles.csv").write_text(f"class,title\n{here.unseen[0]},Other title\n")
+    with servers.stub(servers.plain_wiki(texts)) as wiki:
+        options = ["features.npz", "--titles=titles.csv", "--contact=me@example.org"]
+        assert json.loads(run(*options, articles=[wiki.url]).stdout)["classes"] == 4
+        assert all("me@example.org" in request.headers["User-Agent"] for request in wiki.seen)
+        wiki.seen.clear()
+        run(*options, articles=[wiki.url])
+        assert not wiki.seen
+        run(*options, "--refresh", articles=[wiki.url])
+        assert wiki.seen
+
+
 @pytest.mark.parametrize("with_dump", [False, True])
 @pytest.mark.parametrize("misspell", [lambda name: name + "e", lambda name: name[:2] + name[4:] + "z"])
 def test_a_misspelt_unseen_name_is_refused(run, here, with_dump, misspell):
@@ -181,6 +197,9 @@ def test_shots_are_learned_from_and_never_scored(run, here):
     assert len(Model.load("work/model.h5").shots.labels) == 8
     assert json.loads(result.stdout)["images"] == 32
     assert json.loads((here / "work/with-shots.json").read_text())["images"] == 24
+    keep_rows(lambda name, row: name in here.unseen, "shots.npz")
+    assert run("features.npz", "--shots", "shots.npz").stdout == result.stdout
+    assert not (here / "work/with-shots.json").exists()
     run("features.npz")
     assert not Model.load("work/model.h5").shots
     assert set(stamps(here / "work")) == TEXT | LEARNED | {"features.h5"}
