@@ -1,0 +1,45 @@
+"""Large inputs for timing: real articles, with generated features."""
+
+import itertools
+import json
+import lzma
+
+import numpy as np
+
+from attrtool.artifacts.articles import Article, Articles, ClassArticles
+from attrtool.artifacts.associations import Associations
+from attrtool.artifacts.features import Features
+from attrtool.artifacts.hdf5 import Rows
+from benchmarks import datasets
+
+WIDTH = 384
+
+
+def write_articles(path, count, start=0):
+    """Write Wikipedia articles as a class each."""
+    with lzma.open(datasets.folder() / "wikipedia-11k.jsonl.xz", "rt", encoding="utf-8") as lines:
+        pages = [json.loads(line) for line in itertools.islice(lines, start, start + count)]
+    classes = [
+        ClassArticles(name=f"c{number:05}", terms=[page["title"]], articles=[Article(text=page["text"])])
+        for number, page in enumerate(pages)
+    ]
+    Articles(classes=classes).save(path)
+
+
+class _NoisyRows(Rows):
+    def __init__(self, means, labels):
+        self.means, self.labels = means, labels
+        self.shape, self.dtype = (len(labels), WIDTH), np.dtype(np.float32)
+
+    def __getitem__(self, rows):
+        means = self.means[self.labels[rows]]
+        return means + np.random.default_rng(rows.start).standard_normal(means.shape, np.float32)
+
+
+def write_features(path, associations_path, images, classes):
+    """Write features of the first `classes` classes, whose means follow from their associations in part."""
+    associations, rng = Associations.load(associations_path), np.random.default_rng(0)
+    means = associations.weights[:classes] @ rng.normal(size=(len(associations.attributes), WIDTH))
+    means = (0.3 * means / means.std() + 0.2 * rng.normal(size=means.shape)).astype(np.float32)
+    labels = np.arange(images) % classes
+    Features(values=_NoisyRows(means, labels), labels=labels, classes=associations.classes[:classes]).save(path)
