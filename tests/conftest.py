@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from click.testing import CliRunner
@@ -37,9 +38,8 @@ def cli():
 
     def run(*arguments, status=0, stdin=None):
         files._standard_input.cache_clear()
-        result = CliRunner().invoke(
-            main, [str(argument) for argument in arguments], input=stdin, catch_exceptions=False
-        )
+        with mock.patch.dict(os.environ):  # --threads sets variables, which later subprocesses would inherit
+            result = CliRunner().invoke(main, list(map(str, arguments)), input=stdin, catch_exceptions=False)
         assert result.exit_code == status, result.output
         assert "Error: unexpected" not in result.stderr
         return result

@@ -10,7 +10,9 @@ import numpy as np
 from attrtool import names
 from attrtool.arrays import Indices, Mask
 from attrtool.artifacts.associations import Associations
+from attrtool.artifacts.features import Features, digests_of_rows
 from attrtool.errors import AttrtoolError
+from attrtool.inputs.images import Images, file_digests
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +75,11 @@ def trainable(associations: Associations, data: Labelled) -> Mask:
     barred = {*listed, *associations.withheld}
     allowed = [row < 0 or known[row] not in barred for row in names.positions(data.classes, known)]
     return np.array([*allowed, False])[data.labels]
+
+
+def digests_of(data: Features | Images) -> list[Indices]:
+    """Return every digest that the images are known by, each array with an entry an image."""
+    return [file_digests(data.paths)] if isinstance(data, Images) else digests_of_rows(data)
 
 
 def refuse_near_misses(pictured: Sequence[str], described: Sequence[str]) -> None:

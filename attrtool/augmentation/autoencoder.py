@@ -148,7 +148,8 @@ class Problem:
     def learn(self, weights: Regularisers, seed: int) -> Matrix:
         """Return W_B by Algorithm 1, of (dims, the span's dimensions). Times `basis`, it takes features."""
         rng, design = np.random.default_rng(seed), self.design
-        encoder = rng.normal(size=(design.dims, self.x.shape[1])) * 0.1 / np.sqrt((self.x**2).sum(axis=1).mean())
+        length = float(np.sqrt((self.x**2).sum(axis=1).mean()))
+        encoder: Matrix = rng.normal(size=(design.dims, self.x.shape[1])) * 0.1 / length
         for _ in range(design.rounds):
             u = decoders(self.x, self.a, sigmoid(self.x @ encoder.T), weights) if design.reconstruction else None
             folk = None

@@ -8,10 +8,11 @@ import numpy as np
 
 from attrtool import names
 from attrtool.arrays import Indices, Mask
-from attrtool.artifacts.features import Features, digests_of_rows
+from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model
+from attrtool.attributes.pairing import digests_of
 from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import Images, file_digests
+from attrtool.inputs.images import Images
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +45,8 @@ def scorable(model: Model, data: Features | Images, wanted: Mask, what: str) -> 
     rows = class_rows(model, data)
     left_out = {data.classes[label]: "the model lacks the class" for label in np.unique(data.labels[rows == -1])}
     chosen = np.flatnonzero(np.append(wanted, [False, False])[rows])
-    some = data.take(chosen)
     fitted = np.zeros(len(chosen), bool)
-    for digests in [file_digests(some.paths)] if isinstance(some, Images) else digests_of_rows(some):
+    for digests in digests_of(data.take(chosen)):
         fitted |= np.isin(digests, model.fitted)
     fresh = chosen[~fitted]
     for row in np.setdiff1d(rows[chosen], rows[fresh]):

@@ -56,8 +56,9 @@ def require_replaceable(work: Path, name: str) -> None:
     path = work / name
     if not path.exists() or name.startswith(NOTES):
         return
+    taken = claimed(work)
     try:
-        is_own = name in claimed(work) and own_document(path) is not None
+        is_own = name in taken and own_document(path) is not None
     except AttrtoolError as error:
         raise AttrtoolError(f"{path}: truncated or damaged; remove it, and it is made again") from error
     if not is_own:

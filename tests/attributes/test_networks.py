@@ -109,7 +109,7 @@ def test_alexnet_sees_colours_patterns_and_homes_in_unseen_classes(tmp_path):
     world.draw(tmp_path, classes=128, pictures=3, shots=0)
     images = list_images(tmp_path / "images")
     unseen = np.isin(images.classes, (tmp_path / "unseen.txt").read_text().split())[images.labels]
-    areas = areas_after_alexnet(tmp_path, images, unseen, SURFACES, epochs=12)
+    areas = areas_after_alexnet(tmp_path, images, unseen, SURFACES, epochs=30)
     assert areas.min() > 0.9
 
 
