@@ -5,6 +5,7 @@ Usage: ATTRTOOL_DATA=FOLDER python -m benchmarks.speed [--start N] [PART...]
 Each row is printed as soon as it is measured. All parts together take about half an hour on two cores.
 """
 
+import compileall
 import os
 import tempfile
 from contextlib import chdir
@@ -13,6 +14,7 @@ from pathlib import Path
 import click
 import numpy as np
 
+import attrtool
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.tfidf import TfIdf
 from attrtool.artifacts.topics import Topics
@@ -184,6 +186,7 @@ PARTS = {part.__name__: part for part in (text, training, images, rows, scale, e
 @click.option("--start", default=0, help="The first of the Wikipedia articles to use.")
 def main(parts, start):
     os.environ["ATTRTOOL_DATA"] = str(datasets.folder())
+    compileall.compile_dir(Path(attrtool.__file__).parent, quiet=1)  # as installing it does
     print("| Work | attrtool, s | Peer, s | Ratio | Peak MB | Note |\n| --- | --- | --- | --- | --- | --- |")
     for part in parts or PARTS:
         with tempfile.TemporaryDirectory() as folder, chdir(Path(folder)):

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from attrtool.arrays import Array, Indices
+import numpy as np
+
+from attrtool.arrays import Array, Indices, Matrix
 
 
 @dataclass
@@ -21,6 +23,15 @@ class Sparse:
         rows = matrix.tocsr()
         rows.sort_indices()
         return cls(rows.data, rows.indices, rows.indptr, int(rows.shape[1]))
+
+    def dense(self, columns: Indices) -> Matrix:
+        """Return these distinct columns as an array."""
+        places = np.full(self.columns, -1)
+        places[columns] = np.arange(len(columns))
+        rows, places = np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr)), places[self.indices]
+        values = np.zeros((len(self.indptr) - 1, len(columns)), self.data.dtype)
+        values[rows[places >= 0], places[places >= 0]] = self.data[places >= 0]
+        return values
 
     def csr(self) -> Any:
         """Return the matrix as a `scipy.sparse.csr_array`."""

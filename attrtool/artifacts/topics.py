@@ -23,8 +23,11 @@ class Topics(Hdf5Artifact):
     junk: Mask  # (topics,)
 
     def top_words(self, count: int) -> list[list[str]]:
-        """Return each topic's likeliest words."""
-        return [[self.words[term] for term in np.argsort(-row, kind="stable")[:count]] for row in self.word_given_topic]
+        """Return each topic's likeliest words. Those that only smoothing gave it are left out."""
+        return [
+            [self.words[term] for term in np.argsort(-row, kind="stable")[:count] if row[term] > row.min()]
+            for row in self.word_given_topic
+        ]
 
     def summary(self) -> str:
         return f"{len(self.junk):,} topics ({self.junk.sum():,} junk) over {len(self.terms):,} terms"

@@ -2,15 +2,33 @@
 
 import re
 
-# Added to scikit-learn's stop list by the default recipe, for leftovers of contractions, citations and markup.
+# A line a kind: determiners, pronouns, prepositions, conjunctions, auxiliaries, numbers, and adverbs that only link.
+STOP_WORDS = frozenset(
+    """
+    the this that these those all another any both each either enough every few less least many more most much neither
+    other others own same several some such
+    you your yours yourself yourselves him his himself she her hers herself its itself our ours ourselves they them
+    their theirs themselves mine myself who whom whose which what whoever whatever whichever anybody anyone anything
+    everybody everyone everything nobody none nothing somebody someone something former latter
+    about above across after against along among amongst around before behind below beneath beside besides between
+    beyond down due during except for from into off onto out over per since than through throughout toward towards
+    under until upon via with within without
+    and but nor yet although though because unless whereas whether while when whenever where wherever whereby why how
+    are was were been being has have had having can cannot could may might must should will would done get made put
+    become becomes became becoming seem seems seemed found see take keep give call name show part
+    one two three four five six seven eight nine ten eleven twelve twenty hundred first third last next
+    not never ever always often sometimes already still again once now then here there elsewhere everywhere somewhere
+    anywhere also too very only even almost mostly rather perhaps well alone together else further thus hence therefore
+    thereby however moreover nevertheless otherwise meanwhile afterwards formerly namely indeed etc
+    """.split()
+)
+
+# Leftovers of contractions, citations and markup, which the default recipe stops too.
 DEBRIS = """
 aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren won wouldn
 accessdate amp archived citation cite doi edit eds html http https ibid isbn issn jpg jstor nbsp org pdf php pmid png
-quot ref refs retrieved svg thumb url vol wiki wikimedia wikipedia www com
+quot ref refs retrieved svg thumb url vol wiki wikimedia wikipedia www com inc ltd
 """.split()
-
-# scikit-learn stops these, but they say what a thing looks like or is made of.
-DESCRIPTIVE = "back bill bottom empty fire front full mill side thick thin top".split()
 
 DETERMINERS = "a an the its their his her".split()
 

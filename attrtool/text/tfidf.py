@@ -1,7 +1,7 @@
 """Fitting the way that articles are read on the seen classes, and reading any class's articles that way."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -100,13 +100,16 @@ def _tokenize(reader: Reader, entries: Sequence[ClassArticles]) -> Tokens:
 
 def _dictionary(read: Tokens, spellings: Indices) -> tuple[list[str], list[str]]:
     """Return the sorted stems of these tokens, and the commonest spelling of each."""
-    uses: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for spelling, count in zip(*(part.tolist() for part in np.unique(spellings, return_counts=True)), strict=True):
-        uses[read.stems[spelling]][read.spellings[spelling]] += count
+    uses: defaultdict[tuple[str, str], int] = defaultdict(int)
+    for spelling, count in enumerate(np.bincount(spellings).tolist()):
+        if count:
+            uses[read.stems[spelling], read.spellings[spelling]] += count
     if not uses:
         raise AttrtoolError("the seen classes' articles hold no words but stop words")
-    terms = sorted(uses)
-    return terms, [min((-count, len(word), word) for word, count in uses[term].items())[2] for term in terms]
+    commonest: dict[str, str] = {}
+    for term, _, _, word in sorted((term, -count, len(word), word) for (term, word), count in uses.items()):
+        commonest.setdefault(term, word)
+    return list(commonest), list(commonest.values())
 
 
 def _counts(reader: Reader, read: Tokens, terms: Indices, learn_from: Mask | None = None) -> dict[str, Any]:

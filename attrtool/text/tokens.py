@@ -2,11 +2,13 @@
 
 import itertools
 import logging
+import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any, cast
 
 import numpy as np
 import regex
@@ -46,18 +48,27 @@ def stop_words(language: str, weighting: str) -> list[str]:
     """Return the words to leave out. Only English has a list; elsewhere idf does the job."""
     if language != "english":
         return []
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+    return sorted(english.STOP_WORDS.union(english.DEBRIS if weighting == "fading" else ()))
 
-    if weighting == "paper":
-        return sorted(ENGLISH_STOP_WORDS)
-    return sorted({*ENGLISH_STOP_WORDS, *english.DEBRIS} - set(english.DESCRIPTIVE))
+
+@cache
+def _snowball_stemmer() -> Any:
+    """Return nltk's class, without the second that nltk spends on importing SciPy's statistics and scikit-learn."""
+    loaded = set(sys.modules)
+    hidden = {"scipy.stats", "sklearn"} - loaded
+    sys.modules.update(dict.fromkeys(hidden, cast(Any, None)))
+    try:
+        from nltk.stem.snowball import SnowballStemmer
+    finally:
+        # This copy of nltk lacks what needs the two, so a program that imports nltk later must get its own.
+        for name in hidden | {name for name in set(sys.modules) - loaded if name.partition(".")[0] == "nltk"}:
+            del sys.modules[name]
+    return SnowballStemmer
 
 
 def stemmer(language: str, weighting: str, stopped: Iterable[str] = ()) -> Callable[[str], str]:
     """Return a function from a lower-case word to its stem, which is empty for a word that is left out."""
-    from nltk.stem.snowball import SnowballStemmer
-
-    snowball = str if language == "none" else SnowballStemmer(language).stem
+    snowball = str if language == "none" else _snowball_stemmer()(language).stem
     respell = english.one_spelling if (language, weighting) == ("english", "fading") else str
     left_out = frozenset(stopped)
 
@@ -103,7 +114,7 @@ def tokenize(texts: Sequence[str], stem: Callable[[str], str], max_words: int) -
     """Read the first `max_words` words of each text, or all of them for 0. Each distinct word is stemmed once."""
     numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
     # The leading full stop keeps clauses and sentences from running on from one article to the next.
-    rows = [np.array([numbers[t] for t in _TOKEN.findall("." + _normal(text))], np.int32) for text in texts]
+    rows = [np.fromiter(map(numbers.__getitem__, _TOKEN.findall("." + _normal(text))), np.int32) for text in texts]
     spellings = [token.lower() for token in numbers]
     is_stop, is_pause, is_determiner = (
         np.array([spelling in kind for spelling in spellings]) for kind in (_STOPS, _PAUSES, set(english.DETERMINERS))

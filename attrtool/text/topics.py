@@ -11,7 +11,9 @@ from attrtool.arrays import Matrix, Vector, spans, xlogx
 from attrtool.artifacts.tfidf import TfIdf
 from attrtool.artifacts.topics import Topics
 
-_PASSES = {"gibbs": 100, "gensim": 10}
+_VARIATIONAL_PASSES = 10
+# Topics cohere within 50 sweeps and then improve slowly. A small corpus gets more, as far as these draws go.
+_FEWEST_SWEEPS, _MOST_SWEEPS, _DRAWS = 50, 100, 10**7
 
 
 def fit(
@@ -31,7 +33,7 @@ def fit(
     counts = counts[:, kept]
     counts = counts[np.diff(counts.indptr) > 0]
     learn = _gibbs if engine == "gibbs" else _variational
-    word_given_topic, topic_given_article = learn(counts, count, passes or _PASSES[engine], seed)
+    word_given_topic, topic_given_article = learn(counts, count, passes, seed)
     scores = significance(word_given_topic, topic_given_article)
     order = np.argsort(-scores, kind="stable")
     return Topics(
@@ -72,7 +74,7 @@ def significance(word_given_topic: Matrix, topic_given_article: Matrix) -> Vecto
     return scores
 
 
-def _gibbs(counts: Any, count: int, sweeps: int, seed: int) -> tuple[Matrix, Matrix]:
+def _gibbs(counts: Any, count: int, sweeps: int | None, seed: int) -> tuple[Matrix, Matrix]:
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         import tomotopy
 
@@ -80,7 +82,7 @@ def _gibbs(counts: Any, count: int, sweeps: int, seed: int) -> tuple[Matrix, Mat
     labels = np.arange(counts.shape[1]).astype(str).astype(object)
     for start, end in zip(counts.indptr[:-1], counts.indptr[1:], strict=True):
         model.add_doc(labels[np.repeat(counts.indices[start:end], counts.data[start:end])].tolist())
-    steps = list(spans(sweeps, 10))
+    steps = list(spans(sweeps or int(np.clip(_DRAWS // counts.sum(), _FEWEST_SWEEPS, _MOST_SWEEPS)), 10))
     for step in progress.track(steps, "topics", len(steps)):
         model.train(step.stop - step.start, workers=1)  # more workers would make the result depend on timing
     word_given_topic = np.empty((count, counts.shape[1]))
@@ -90,12 +92,13 @@ def _gibbs(counts: Any, count: int, sweeps: int, seed: int) -> tuple[Matrix, Mat
     return word_given_topic, np.array([article.get_topic_dist() for article in model.docs], dtype=float)
 
 
-def _variational(counts: Any, count: int, passes: int, seed: int) -> tuple[Matrix, Matrix]:
+def _variational(counts: Any, count: int, passes: int | None, seed: int) -> tuple[Matrix, Matrix]:
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaModel
 
     corpus = list(Sparse2Corpus(counts, documents_columns=False))
     labels = {term: str(term) for term in range(counts.shape[1])}
+    passes = passes or _VARIATIONAL_PASSES
     model = LdaModel(corpus, count, labels, passes=passes, random_state=seed, eval_every=None, dtype=np.float64)
     weights = model.inference(corpus)[0]
     return model.get_topics(), weights / weights.sum(axis=1, keepdims=True)

@@ -91,7 +91,7 @@ class Discrimination:
         edges[:, places] = 1  # f(1) = 0
         flat = edges.ravel()
         # An edge to a class without the word stands twice in the symmetric graph, and one between users once a side.
-        outer = 2 * (flat @ np.log(flat) - self.row_terms[users].sum())
+        outer = 2 * (np.einsum("i,i", flat, np.log(flat)) - self.row_terms[users].sum())
         inner = xlogx(among).sum() + self.edge_terms[users[:, None], places].sum()
         return float(self.loop_terms - xlogx(loops).sum() - self.scale * (outer + inner)) / float(self.total)
 

@@ -4,11 +4,11 @@ from collections import Counter
 import numpy as np
 import pytest
 from nltk.stem.snowball import SnowballStemmer
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from attrtool.artifacts.articles import Article, Articles, ClassArticles
 from attrtool.errors import AttrtoolError
 from attrtool.text import english, tfidf, tokens
+from attrtool.text.english import STOP_WORDS
 
 TEXTS = {
     "finch": ["A small finch with 2 red wings; the wings are short.", "Finches eat seeds, and seeds only."],
@@ -37,7 +37,7 @@ def weights_of(result, name, view="main"):
 def test_the_papers_weights_equal_a_literal_transcription(limit):
     def stems(text):
         words = "".join(c if c.isalpha() else " " for c in text.lower()).split()[:limit]
-        return [SnowballStemmer("english").stem(w) for w in words if w not in ENGLISH_STOP_WORDS and len(w) > 2]
+        return [SnowballStemmer("english").stem(w) for w in words if w not in STOP_WORDS and len(w) > 2]
 
     seen = [stems(text) for name in ("finch", "gull", "owl") for text in TEXTS[name]]
     using = Counter(term for article in seen for term in set(article))
