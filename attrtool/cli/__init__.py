@@ -1,5 +1,7 @@
 """The command line. Each command is a thin module that is imported only when it is asked for."""
 
+import atexit
+import gc
 from importlib import import_module
 
 import click
@@ -50,3 +52,6 @@ def main() -> None:
     Commands are listed in the order of the pipeline. `attrtool demo` shows all of it, and `attrtool run` applies it to
     your own folders.
     """
+    # Imports make many objects that live to the end. Looking for cycles among them takes a tenth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

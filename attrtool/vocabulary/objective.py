@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from attrtool.arrays import Indices, Mask, Matrix, Vector, xlogx
+from attrtool.arrays import Array, Indices, Mask, Matrix, Vector, xlogx
 
 
 class Objective(Protocol):
@@ -50,9 +50,8 @@ class Discrimination:
 
         self.loops = self.sums.sum() + np.bincount(self.users, self.degrees - self.sums[self.words], self.classes)
         self.total = max(self.loops.sum(), 1e-300)
-        self.loop_terms = xlogx(self.loops).sum()
+        self.loop_terms = _terms(self.loops)
         self.edges = np.zeros((self.classes, len(self.partners)))
-        self.edge_terms = np.zeros_like(self.edges)
         self.row_terms = np.zeros(self.classes)
 
     def _by_word(self, entries: Vector) -> Vector:
@@ -69,42 +68,46 @@ class Discrimination:
         bounds: Vector = (loops - outer - inner) / self.total + 1e-12
         return bounds
 
-    def _after(self, word: int) -> tuple[Indices, Vector, Indices, Matrix, Matrix, Vector]:
-        """Return the users and their weights, the columns of those that are partners, and the changed graph.
-
-        That is the users' edges as if no partner used the word, their edges to those that do, and all self-loops.
-        """
+    def _users(self, word: int) -> tuple[Indices, Vector, Indices, Vector, Vector]:
+        """Return a word's users and their weights, those of them that are partners, and the self-loops after it."""
         entries = slice(self.starts[word], self.starts[word + 1])
         users, values = self.users[entries], self.values[entries]
         places = self.places[users]
-        partnered = places >= 0
-        places = places[partnered]
-        edges = self.edges[users]
-        among = edges[:, places] + np.abs(values[:, None] - values[partnered])
-        edges += values[:, None]
         loops = self.loops - self.sums[word]
         loops[users] = self.loops[users] - self.degrees[entries]
-        return users, values, places, edges, among, np.maximum(loops, 0, out=loops)
+        return users, values, places[places >= 0], values[places >= 0], np.maximum(loops, 0, out=loops)
 
     def gain(self, word: int) -> float:
-        users, _, places, edges, among, loops = self._after(word)
-        edges[:, places] = 1  # f(1) = 0
-        flat = edges.ravel()
-        # An edge to a class without the word stands twice in the symmetric graph, and one between users once a side.
-        outer = 2 * (np.einsum("i,i", flat, np.log(flat)) - self.row_terms[users].sum())
-        inner = xlogx(among).sum() + self.edge_terms[users[:, None], places].sum()
-        return float(self.loop_terms - xlogx(loops).sum() - self.scale * (outer + inner)) / float(self.total)
+        users, values, places, partner_values, loops = self._users(word)
+        edges = self.edges[users]
+        among = edges.take(places, axis=1)
+        # First as if no partner used the word. Such an edge stands twice in the symmetric graph, and one between two
+        # users once a side.
+        edges += values[:, None]
+        outer = np.einsum("ij,ij", edges, np.log(edges)) - self.row_terms[users].sum()
+        inner = _terms((among + np.abs(values[:, None] - partner_values)).ravel()) + _terms(among.ravel())
+        among += values[:, None]
+        change = 2 * outer + inner - 2 * np.einsum("ij,ij", among, np.log(among))
+        return float(self.loop_terms - _terms(loops) - self.scale * change) / float(self.total)
 
     def commit(self, word: int) -> None:
-        users, values, places, edges, among, self.loops = self._after(word)
-        edges[:, places] = among
-        columns = self.edges[:, places] + values[self.places[users] >= 0]
-        terms = xlogx(columns)
-        self.row_terms += (terms - self.edge_terms[:, places]).sum(axis=1)
-        self.edges[:, places], self.edge_terms[:, places] = columns, terms
-        self.edges[users], self.edge_terms[users] = edges, xlogx(edges)
-        self.row_terms[users] = self.edge_terms[users].sum(axis=1)
-        self.loop_terms = xlogx(self.loops).sum()
+        users, values, places, partner_values, self.loops = self._users(word)
+        rows = self.edges[users]
+        # Columns are slow to gather, and in the exact graph they equal the rows.
+        before = rows if self.scale == 1 else self.edges.take(places, axis=1).T
+        columns = before + partner_values[:, None]
+        self.row_terms += _terms(columns.T) - _terms(before.T)
+        gaps = np.zeros(len(self.partners))
+        gaps[places] = partner_values
+        rows += np.abs(values[:, None] - gaps)
+        self.edges[:, places], self.edges[users] = columns.T, rows
+        self.row_terms[users], self.loop_terms = _terms(rows), _terms(self.loops)
+
+
+def _terms(values: Array) -> Any:
+    """Return the sum of x log x along the last axis."""
+    logs = values + 1e-300
+    return np.einsum("...i,...i", values, np.log(logs, out=logs))
 
 
 class Diversity:

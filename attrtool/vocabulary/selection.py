@@ -65,7 +65,8 @@ def select(
         raise AttrtoolError("no word can serve as an attribute: the seen classes' articles are too short or too few")
 
     # An included word that the topics don't know is equally unlikely in all of them.
-    word_given_topic = np.where(columns[candidates] >= 0, topics.word_given_topic[:, columns[candidates]], 1e-12)
+    word_given_topic = topics.word_given_topic.take(columns[candidates], axis=1)
+    word_given_topic[:, columns[candidates] < 0] = 1e-12
     topic_given_word = objective.topics_given_words(word_given_topic, topics.share)
     costs = np.ones(len(candidates))
     if settings.method in GREEDY_METHODS and settings.method != "no-saliency":
