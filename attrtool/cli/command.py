@@ -150,6 +150,8 @@ def _set_up_threads(threads: int | None) -> None:
     if threads:
         for library in ("OMP", "OPENBLAS", "MKL", "RAYON"):
             os.environ[f"{library}_NUM_THREADS"] = str(threads)
+    # NumPy and SciPy each have a pool of threads. If one spins while the other works, L-BFGS is up to 7 times slower.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 
 @contextmanager

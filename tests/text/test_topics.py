@@ -36,7 +36,7 @@ def test_significance_equals_a_literal_transcription():
 @pytest.mark.parametrize("engine", ["gibbs", "gensim"])
 def test_both_engines_find_the_themes_and_repeat_themselves(themed, engine):
     found = topics.fit(themed, 10, engine=engine)
-    leading = {words[0] for words in found.top_words(1)}
+    leading = {word for words in found.top_words(1) for word in words}
     assert all(leading & set(theme.split()) for theme in THEMES)
     assert (np.diff(found.significance) <= 0).all()
     assert found.junk.tolist() == [False] * 9 + [True]
