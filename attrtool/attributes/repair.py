@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 _FEWEST_CLASSES = 10
 _MOST_ENTRIES = 200_000
 _PEER_RIDGE = 2.0
+_KEEP_WORD = 0.3  # what an article says outright stays down to this chance, since a backbone may just not see it
 
 
 def repair(associations: Associations, features: Features, seed: int = 0) -> Associations:
@@ -36,7 +37,8 @@ def repair(associations: Associations, features: Features, seed: int = 0) -> Ass
         _, means = space.fit(space.measure(features, pairing.labels, len(pairing.classes), histogram))
         table = initial[seen].astype(np.float32)
         evidence = (ridge.fit(unit(means[seen]), table).left_out + _from_other_attributes(table)) / 2
-        present[seen] = true_probability(evidence, initial[seen], seed) > 0.5
+        bar = np.where(initial[seen] & bool(associations.text), _KEEP_WORD, 0.5)
+        present[seen] = true_probability(evidence, initial[seen], seed) > bar
         for row in seen:
             typical = np.median(stated[row, initial[row]]) if initial[row].any() else 0
             weights[row, present[row] & ~initial[row]] = typical

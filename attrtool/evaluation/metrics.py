@@ -20,7 +20,7 @@ def per_class(credits: Vector, labels: Indices) -> Vector:
 
 
 def bootstrap_interval(credits: Vector, labels: Indices, seed: int, draws: int = 2000) -> list[float]:
-    """Return the 95% interval of the per-class accuracy, from resampling each class's images."""
+    """Return the 95% interval of the per-class accuracy, from resampling each class's images, but not the classes."""
     sizes = np.unique(labels, return_counts=True)[1]
     hits = np.random.default_rng(seed).binomial(
         sizes, (per_class(credits, labels) / 100).clip(0, 1), (draws, len(sizes))

@@ -12,6 +12,7 @@ from attrtool.artifacts.articles import ClassArticles
 from attrtool.errors import AttrtoolError
 from attrtool.text import tokens
 from attrtool.vision import devices
+from attrtool.vision.linear import FrozenLinear
 
 _OPENING_WORDS = 20
 _MOST_TOKENS = 48
@@ -41,6 +42,9 @@ def embed(encoder: str, texts: list[str], device: str) -> Matrix:
         network = AutoModel.from_pretrained(folder, dtype=torch.float32).eval().to(where)
     except (OSError, ValueError) as error:
         raise AttrtoolError(f"{encoder}: not a text encoder that transformers can load ({error})") from error
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.Linear) and layer.bias is not None:
+            layer.forward = FrozenLinear(layer.weight.data, layer.bias.data, torch.float32)  # type: ignore[assignment]
 
     # Texts of one length share a batch, so no time goes into padding.
     by_length: defaultdict[int, list[int]] = defaultdict(list)

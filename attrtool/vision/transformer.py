@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from attrtool.errors import AttrtoolError
+from attrtool.vision.linear import FrozenLinear
 from attrtool.vision.pretrained import Normalise, read_config
 
 # What each architecture calls a block's two norms and the two layers of its perceptron.
@@ -21,28 +22,6 @@ _NAMES = {
     "dinov2": ("norm1", "norm2", "mlp.fc1", "mlp.fc2"),
     "vit": ("layernorm_before", "layernorm_after", "intermediate.dense", "output.dense"),
 }
-
-
-class _Linear:
-    def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype, *, gelu: bool = False) -> None:
-        self.weight, self.bias, self.gelu, self.dtype = weight.to(dtype), bias.to(dtype), gelu, dtype
-        # oneDNN lays the weights out once. It also uses AVX-512 on AMD's processors, where MKL does not.
-        self.packed = weight.is_cpu and torch.backends.cpu.get_cpu_capability() == "AVX512" and _has_onednn()
-        if self.packed:
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight.contiguous(), 256)
-
-    def __call__(self, rows: Tensor) -> Tensor:
-        rows = rows.to(self.dtype)
-        if self.packed:
-            activation, kind = ("gelu", "none") if self.gelu else ("none", "")
-            result: Tensor = torch.ops.mkldnn._linear_pointwise(rows, self.weight, self.bias, activation, [], kind)
-            return result
-        result = functional.linear(rows, self.weight, self.bias)
-        return functional.gelu(result) if self.gelu else result
-
-
-def _has_onednn() -> bool:
-    return all(hasattr(torch.ops.mkldnn, name) for name in ("_reorder_linear_weight", "_linear_pointwise"))
 
 
 class _Block:
@@ -55,10 +34,10 @@ class _Block:
         self.norms = layer(first), layer(second)
         scales = {"query": (config["hidden_size"] // self.heads) ** -0.5, "key": 1.0, "value": 1.0}
         matrices, biases = zip(*(layer(f"attention.attention.{name}", s) for name, s in scales.items()), strict=True)
-        self.project = _Linear(torch.cat(matrices), torch.cat(biases), dtype)
-        self.mix = _Linear(*layer("attention.output.dense", weights.get("layer_scale1.lambda1", 1.0)), dtype)
-        self.expand = _Linear(*layer(expand), dtype, gelu=True)
-        self.contract = _Linear(*layer(contract, weights.get("layer_scale2.lambda1", 1.0)), dtype)
+        self.project = FrozenLinear(torch.cat(matrices), torch.cat(biases), dtype)
+        self.mix = FrozenLinear(*layer("attention.output.dense", weights.get("layer_scale1.lambda1", 1.0)), dtype)
+        self.expand = FrozenLinear(*layer(expand), dtype, gelu=True)
+        self.contract = FrozenLinear(*layer(contract, weights.get("layer_scale2.lambda1", 1.0)), dtype)
 
     def __call__(self, tokens: Tensor, wanted: int | None) -> Tensor:
         """Return the first `wanted` tokens, or all. Sums and norms stay in float32, whatever the products' type."""
@@ -90,7 +69,7 @@ class Transformer(nn.Module):
         kernel = weights["embeddings.patch_embeddings.projection.weight"]
         self.patch, self.side = kernel.shape[-1], size // kernel.shape[-1]
         bias = weights["embeddings.patch_embeddings.projection.bias"]
-        self.embed = _Linear(kernel.permute(0, 2, 3, 1).flatten(1), bias, torch.float32)
+        self.embed = FrozenLinear(kernel.permute(0, 2, 3, 1).flatten(1), bias, torch.float32)
         positions = weights["embeddings.position_embeddings"]
         self.class_token = weights["embeddings.cls_token"] + positions[:, :1]
         grid = positions[:, 1:].unflatten(1, (round((positions.shape[1] - 1) ** 0.5), -1)).permute(0, 3, 1, 2)
