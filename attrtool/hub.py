@@ -7,10 +7,16 @@ from attrtool.errors import AttrtoolError
 
 log = logging.getLogger(__name__)
 
+BACKBONE = "facebook/dinov2-small"
 TEXT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 
 _WEIGHTS = "model*.safetensors"
 _FILES = ["config.json", "*_config.json", "tokenizer.json", "1_Pooling/config.json", _WEIGHTS, f"{_WEIGHTS}.index.json"]
+
+
+def pinned(name: str) -> str:
+    """Return a folder's absolute path, since a model must find it again from any working directory, or the name."""
+    return str(Path(name).absolute()) if name != "none" and Path(name).is_dir() else name
 
 
 def model_folder(name: str, way_out: str = "") -> Path:

@@ -20,7 +20,6 @@ from attrtool.artifacts.features import Features
 from attrtool.inputs.images import list_images
 
 PEER = Path(__file__).parent / "peers" / "plain_extraction.py"
-BACKBONE = "facebook/dinov2-small"
 
 
 @dataclass
@@ -38,7 +37,7 @@ class Comparison:
 
 
 def compare(
-    data: Path, device: str = "cpu", images: int | None = None, repeats: int = 3, backbone: str = BACKBONE
+    data: Path, device: str = "cpu", images: int | None = None, repeats: int = 3, backbone: str = hub.BACKBONE
 ) -> Comparison:
     """Run both in turn on CUB photos spread over all classes. Past their number, the photos repeat."""
     images = images or (400 if device == "cpu" else 60_000)
@@ -71,7 +70,7 @@ def _seconds(arguments: list) -> float:
 @click.option("--device", default="cpu", show_default=True)
 @click.option("--images", type=click.IntRange(1), show_default="400; on a GPU 60,000")
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True)
-@click.option("--backbone", default=BACKBONE, show_default=True, help="A model with ImageNet's mean and deviation.")
+@click.option("--backbone", default=hub.BACKBONE, show_default=True, help="A model with ImageNet's mean and deviation.")
 def main(**options) -> None:
     result = compare(**options)
     click.echo(

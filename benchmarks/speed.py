@@ -15,6 +15,7 @@ import click
 import numpy as np
 
 import attrtool
+from attrtool import hub
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.tfidf import TfIdf
 from attrtool.artifacts.topics import Topics
@@ -158,7 +159,7 @@ def waiting(_):
     yield "--help", ours("--help", repeats=15), None, ""
     completion = {"_ATTRTOOL_COMPLETE": "bash_complete", "COMP_WORDS": "attrtool predict --am", "COMP_CWORD": "2"}
     yield "Tab completion", ours(repeats=15, **completion), None, ""
-    ours("import-features", cub / "dinov2-small.npz", "--backbone", extraction.BACKBONE, "-o", "cub.h5")
+    ours("import-features", cub / "dinov2-small.npz", "--backbone", hub.BACKBONE, "-o", "cub.h5")
     run = ["run", "cub.h5", "--articles", cub / "articles", "--unseen", cub / "unseen.txt", "-o", "work"]
     yield "run on CUB's features, with the text encoder", ours(*run), None, ""
     photo = min(cub.glob("images/*/*.jpg"))

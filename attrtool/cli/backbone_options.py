@@ -2,12 +2,13 @@
 
 import click
 
+from attrtool import hub
 from attrtool.cli.options import absolute_if_folder, bundle
 
 backbone_options = bundle(
     click.option(
         "--backbone",
-        default="facebook/dinov2-small",
+        default=hub.BACKBONE,
         metavar="NAME|FOLDER",
         callback=absolute_if_folder,
         help="Hugging Face model that turns images into features.",

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from attrtool import hub
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -90,5 +92,5 @@ unseen_option = click.option(
 
 
 def absolute_if_folder(ctx: click.Context, param: click.Parameter, name: str) -> str:
-    """Pin a pretrained model's folder: a model names it, and must find it again from any working directory."""
-    return str(Path(name).absolute()) if name != "none" and Path(name).is_dir() else name
+    """Pin a pretrained model's folder, as the callback of an option."""
+    return hub.pinned(name)

@@ -6,7 +6,7 @@ from attrtool import limits
 from attrtool.errors import AttrtoolError
 
 
-def check_classes(count: int, source: Path) -> None:
+def check_classes(count: int, source: Path | str) -> None:
     """Refuse a file with too many classes."""
     if count > limits.CLASSES:
         raise AttrtoolError(f"{source}: more than the limit of {limits.CLASSES:,} classes")

@@ -64,11 +64,11 @@ def read_labels(arrays: Arrays, splits: Arrays | None) -> tuple[Indices | None, 
     if images is not None and len(images) != arrays.found[name].size:
         raise AttrtoolError(f"{path}: {len(images):,} file names, for {arrays.found[name].size:,} labels")
     if arrays.found[name].dtype.kind in "US":
-        return *_numbered(arrays.texts(name), path, classes), images
+        return *numbered(arrays.texts(name), path, classes), images
     numbers = arrays.integers(name)
     if not classes:
         folders = benchmark.folder_names(numbers, images) or {}
-        return *_numbered([folders.get(n, str(n) if n >= 0 else "") for n in numbers.tolist()], path), images
+        return *numbered([folders.get(n, str(n) if n >= 0 else "") for n in numbers.tolist()], path), images
     first = int(name == "labels" and format_of(path) == ".mat")
     if (bad := (numbers != -1) & ((numbers < first) | (numbers >= first + len(classes)))).any():
         raise AttrtoolError(
@@ -123,7 +123,7 @@ def from_text(path: Path) -> Features:
         log.warning("%s: left out, as they are no features: the columns %s", path, names.listed(t for t, _ in texts))
     if classes and all(re.fullmatch(r"\d\.\d+e\+0\d|\d{1,9}\.0+", name) for name in set(classes)):
         classes = [f"{float(name):.10g}" for name in classes]  # labels that were saved as floats
-    labels, distinct = _numbered(classes or [""] * len(values), path)
+    labels, distinct = numbered(classes or [""] * len(values), path)
     return Features(values=storable(values, path), labels=labels, classes=distinct, images=images, columns=columns)
 
 
@@ -141,7 +141,7 @@ def _are_labels(values: Matrix, at: int) -> bool:
     return bool(whole[at] and whole.sum() == 1 < len(whole))
 
 
-def _numbered(named: list[str], path: Path, classes: list[str] | None = None) -> tuple[Indices, list[str]]:
+def numbered(named: list[str], path: Path | str, classes: list[str] | None = None) -> tuple[Indices, list[str]]:
     """Return the labels and the classes of rows that name their class. An empty name is no class."""
     forms = {name: unicodedata.normalize("NFC", name) for name in dict.fromkeys(named) if name}
     distinct = sorted(set(forms.values()), key=lambda name: (len(name) if name.isdecimal() else 99, name))
@@ -163,7 +163,7 @@ def _distinct(classes: list[str], path: Path) -> list[str]:
     return classes
 
 
-def storable(values: Matrix, path: Path) -> Matrix:
+def storable(values: Matrix, path: Path | str) -> Matrix:
     """Return finite values as they are stored: float16 and float32 as given, others as float32 if that is exact."""
     size = values.dtype.itemsize if values.dtype.kind == "f" else 8
     exact = True

@@ -44,6 +44,12 @@ def require_match(model: Model, features: Features, source: object) -> None:
         )
 
 
+def of_features(model: Model, features: Features, source: object) -> Intake:
+    """Take in features that suit the model. A row without a file's name goes by its number."""
+    require_match(model, features, source)
+    return Intake(features, features.images or range(len(features.labels)), np.arange(len(features.labels)))
+
+
 def take_in(
     model: Model,
     paths: Sequence[Path],
@@ -56,9 +62,7 @@ def take_in(
     if stored := [path for path in paths if is_hdf5(path) or path.suffix in (".h5", ".hdf5", ".json")]:
         if len(paths) > 1:
             raise AttrtoolError(f"{stored[0]}: give one features artifact alone; import-features joins several")
-        features = Features.load(stored[0])
-        require_match(model, features, stored[0])
-        return Intake(features, features.images or range(len(features.labels)), np.arange(len(features.labels)))
+        return of_features(model, Features.load(stored[0]), stored[0])
     if foreign := [path for path in paths if path.suffix in (".npz", ".npy", ".mat")]:
         raise AttrtoolError(f"{foreign[0]}: turn it into a features artifact with `attrtool import-features` first")
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+from attrtool import hub
 from attrtool.artifacts.features import Backbone
 
 _EPOCHS, _FEWEST_STEPS = 30, 500
@@ -15,7 +16,7 @@ class TrainingSettings:
 
     network: str | None = None  # "alexnet" to train convolutions from scratch
     fine_tune: bool = False  # train the backbone too
-    backbone: Backbone = Backbone("facebook/dinov2-small", 224)  # noqa: RUF009 (it is frozen)
+    backbone: Backbone = Backbone(hub.BACKBONE, 224)  # noqa: RUF009 (it is frozen)
     epochs: int | None = None
     batch_size: int = 256  # over all processes
     learning_rate: float = 1e-3
