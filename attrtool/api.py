@@ -54,7 +54,9 @@ def features(rows: ArrayLike, labels: Sequence[str] | None = None) -> Features:
     if values.ndim != 2 or not values.size or (labels is not None and len(labels) != len(values)):
         wanted = "images" if labels is None else len(labels)
         raise AttrtoolError(f"expected rows of shape ({wanted}, width), got {values.shape}")
-    numbers, classes = feature_files.numbered([""] * len(values) if labels is None else list(map(str, labels)), "labels")
+    numbers, classes = feature_files.numbered(
+        [""] * len(values) if labels is None else list(map(str, labels)), "labels"
+    )
     return Features(values=feature_files.storable(values, "rows"), labels=numbers, classes=classes)
 
 

@@ -39,7 +39,7 @@ def test_a_class_is_added_by_text_or_by_photos(toy, model, texts, features):
 
     by_photos = api.augment(model, api.features(rows[:5] + 3, ["stranger"] * 5))
     assert next(api.predict(by_photos, api.features(rows[5:] + 3)))["classes"][0]["name"] == "stranger"
-    assert api.encode(by_photos, features).width == api.encode(model, features).width + 50
+    assert api.encode(by_photos, features).width == api.encode(model, features).width + 1
     assert len(model.classes) == len(toy.creatures)
 
 

@@ -118,5 +118,7 @@ def fields_within(hint):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_stored_field_is_described(kind):
-    described = set(re.findall(r"`@?(\w+)[`/]", "".join((ROOT / f"docs/{p}.md").read_text() for p in ("formats", "articles"))))
+    described = set(
+        re.findall(r"`@?(\w+)[`/]", "".join((ROOT / f"docs/{p}.md").read_text() for p in ("formats", "articles")))
+    )
     assert fields_within(KINDS[kind]) <= described

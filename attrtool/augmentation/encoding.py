@@ -33,12 +33,11 @@ def _non_semantic_axes(model: Model) -> Matrix:
     """Return the main directions of what the shots taught and the attributes can't express."""
     assert model.evidence
     classes = np.flatnonzero(model.evidence.counts)
-    axes = np.zeros((model.evidence.dimensions, model.evidence.sums.shape[1]), np.float32)
-    if len(classes):
-        points, directions = class_points(model, classes).points, Directions.of(model)
-        found = ridge.principal_axes(points - directions.amounts(classes, points) @ directions.directions)[0]
-        axes = found[: len(axes)]
-    return axes
+    if not len(classes):
+        return model.evidence.sums[:0]
+    points, directions = class_points(model, classes).points, Directions.of(model)
+    axes = ridge.principal_axes(points - directions.amounts(classes, points) @ directions.directions)[0]
+    return axes[: model.evidence.dimensions]
 
 
 def encode(model: Model, data: Features | Images, device: str = "auto") -> Features:
