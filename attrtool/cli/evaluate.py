@@ -60,27 +60,16 @@ def _protocol(name: str, arguments: str) -> Callable[[Callable[..., Figures]], N
 
 
 def _test_set(model: "Model", features: Path, among: str, device: str) -> "Scorable":
-    from attrtool.evaluation.scorable import scorable, worth_decoding
-    from attrtool.prediction.intake import take_in
+    from attrtool.evaluation.scorable import read_scorable
 
-    wanted = {"unseen": model.unseen, "seen": ~model.unseen, "all": model.unseen | True}[among]
-    data = take_in(
-        model, [features], device, wanted=lambda images: worth_decoding(model, images, wanted), tolerant=False
-    )
-    return scorable(model, data.data, wanted, "a known class" if among == "all" else f"the {among} classes")
+    return read_scorable(model, features, among, device)
 
 
 def _unseen_candidates(model: "Model", articles: Path | None, test: "Scorable") -> "Indices":
-    """Return the unseen classes. With --articles, only those and the tested ones compete, as in table 5."""
-    import numpy as np
-
-    from attrtool import names
     from attrtool.artifacts.articles import Articles
+    from attrtool.evaluation.recognition import unseen_candidates
 
-    if not articles:
-        return np.flatnonzero(model.unseen)
-    rows = np.array(names.positions((entry.name for entry in Articles.load(articles).classes), model.classes))
-    return np.union1d(rows[model.unseen[rows]], test.truth)
+    return unseen_candidates(model, Articles.load(articles) if articles else None, test)
 
 
 @_protocol("zero-shot", "model.h5 features.h5")

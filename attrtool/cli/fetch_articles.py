@@ -108,7 +108,8 @@ def fetch_articles(
     from attrtool.inputs.titles import write_titles
 
     if classes is None and not any(map(has_class_names, sources)):
-        raise click.UsageError("give a list of CLASSES, or a folder of articles as --source")
+        cause = f"{sources[0]} is neither a folder of articles nor the JSON of some; " if sources else ""
+        raise click.UsageError(f"{cause}give a list of CLASSES, or a folder of articles as --source")
     listed = read_classes(classes) if classes else None
     if listed == []:
         raise AttrtoolError(f"{classes}: no class to find an article for; write one name a line")

@@ -9,7 +9,7 @@ import numpy as np
 
 from attrtool import names
 from attrtool.arrays import Indices, Vector
-from attrtool.artifacts.articles import Article, ClassArticles
+from attrtool.artifacts.articles import Article, Articles, ClassArticles
 from attrtool.artifacts.model import Model
 from attrtool.attributes import extension
 from attrtool.errors import AttrtoolError
@@ -72,6 +72,14 @@ def _figures(classifier: Classifier, test: Scorable, outcomes: Outcomes) -> dict
             for (row, answer), count in confusions.most_common(_CONFUSIONS)
         ],
     }
+
+
+def unseen_candidates(model: Model, articles: Articles | None, test: Scorable) -> Indices:
+    """Return the unseen classes. Given articles, only theirs and the tested ones compete (Al-Halah, table 5)."""
+    if not articles:
+        return np.flatnonzero(model.unseen)
+    rows = np.array(names.positions((entry.name for entry in articles.classes), model.classes))
+    return np.union1d(rows[model.unseen[rows]], test.truth)
 
 
 def zero_shot(classifier: Classifier, test: Scorable) -> dict[str, Any]:

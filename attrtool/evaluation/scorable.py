@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from attrtool.artifacts.model import Model
 from attrtool.attributes.pairing import digests_of
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images
+from attrtool.prediction.intake import take_in
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +37,15 @@ def class_rows(model: Model, data: Features | Images) -> Indices:
     return np.array([*names.positions(data.classes, model.classes), -2])[data.labels]
 
 
-def worth_decoding(model: Model, images: Images, wanted: Mask) -> Mask:
-    """Return the images of the `wanted` classes and of unknown ones, which `scorable` must see to name them."""
-    return np.append(wanted, [False, True])[class_rows(model, images)]
+def read_scorable(model: Model, path: Path, among: str, device: str) -> Scorable:
+    """Return the scorable images of the `seen`, the `unseen` or `all` classes, from features or a folder."""
+    wanted = {"unseen": model.unseen, "seen": ~model.unseen, "all": model.unseen | True}[among]
+
+    def worth_decoding(images: Images) -> Mask:  # unknown classes too, which `scorable` must see to name them
+        return np.append(wanted, [False, True])[class_rows(model, images)]
+
+    data = take_in(model, [path], device, wanted=worth_decoding, tolerant=False).data
+    return scorable(model, data, wanted, "a known class" if among == "all" else f"the {among} classes")
 
 
 def scorable(model: Model, data: Features | Images, wanted: Mask, what: str) -> Scorable:

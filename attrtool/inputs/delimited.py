@@ -135,7 +135,10 @@ def pick_columns(path: Path, rows: Sequence[Row], wanted: Sequence[Collection[st
 
 
 def read_table_rows(path: Path, *, spaces: bool = False) -> list[Row]:
-    """Return what `read_rows` does, with each row's line."""
+    """Return the rows of a file separated by commas, semicolons or tabs. They may differ in length.
+
+    Left out are empty rows, empty columns at the end, spaces around cells, and a title that an empty row sets apart.
+    """
     rows = list(Sheet.of(path, files.read_text(path), spaces=spaces).rows())
     for at, row in islice(enumerate(rows), 1, TITLE_ROWS):
         if row.line > rows[at - 1].line + 1 and all(above.extent < row.extent for above in rows[:at]):
@@ -145,14 +148,6 @@ def read_table_rows(path: Path, *, spaces: bool = False) -> list[Row]:
             break
     width = max((row.extent for row in rows), default=0)
     return [Row(row.line, row.cells[:width]) for row in rows]
-
-
-def read_rows(path: Path) -> list[list[str]]:
-    """Return the cells of a file separated by commas, semicolons or tabs. Rows may differ in length.
-
-    Left out are empty rows, empty columns at the end, spaces around cells, and a title that an empty row sets apart.
-    """
-    return [row.cells for row in read_table_rows(path)]
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[Any]]) -> None:

@@ -75,8 +75,10 @@ def select(
             costs += settings.abstract_cost * readable.abstractness(tfidf)[candidates]
 
     first = np.searchsorted(candidates, forced).tolist()
-    pick = _greedy if settings.method in GREEDY_METHODS else _baseline
-    chosen = pick(weights[:, candidates], word_given_topic, topic_given_word, costs, first, settings)
+    if settings.method in GREEDY_METHODS:
+        chosen = _greedy(weights[:, candidates], word_given_topic, topic_given_word, costs, first, settings)
+    else:
+        chosen = _baseline(weights[:, candidates], first, settings)
     if not chosen:
         raise AttrtoolError(f"a budget of {settings.budget:g} buys no word; the cheapest costs {costs.min():.2f}")
     spelled = dict(zip(found, include, strict=True))
@@ -137,16 +139,9 @@ def _greedy(
     return max(passes, key=lambda picks: sum(gain for _, gain in picks))
 
 
-def _baseline(
-    weights: Any,
-    word_given_topic: Matrix,
-    topic_given_word: Matrix,
-    costs: Vector,
-    first: list[int],
-    settings: Settings,
-) -> Sequence[tuple[int, float | None]]:
+def _baseline(weights: Any, first: list[int], settings: Settings) -> Sequence[tuple[int, float | None]]:
     from attrtool.vocabulary.baselines import SELECTORS
 
-    count = min(settings.count or int(settings.budget), len(costs))
+    count = min(settings.count or int(settings.budget), weights.shape[1])
     ranked = SELECTORS[settings.method](weights, count).tolist()
     return [(word, None) for word in list(dict.fromkeys(first + ranked))[: max(count, len(first))]]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.classes import read_classes
-from attrtool.inputs.delimited import read_rows
+from attrtool.inputs.delimited import read_table_rows
 from attrtool.inputs.features import read_features
 from attrtool.inputs.hierarchy import read_hierarchy
 from attrtool.inputs.judgements import read_judgements
@@ -58,7 +58,7 @@ def checked_features(*paths):
 def test_text_readers(tmp_path_factory, content):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     path.write_bytes(content)
-    lists = (read_rows, read_classes, read_words, read_ratings, read_hierarchy, read_judgements)
+    lists = (read_table_rows, read_classes, read_words, read_ratings, read_hierarchy, read_judgements)
     for reader in (*lists, checked_table, checked_features, lambda path: checked_table(path, path)):
         with contextlib.suppress(AttrtoolError):
             reader(path)

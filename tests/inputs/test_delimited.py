@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from attrtool.errors import AttrtoolError
-from attrtool.inputs.delimited import read_rows, write_rows
+from attrtool.inputs.delimited import read_table_rows, write_rows
 
 CLEAN = "class,title\ncafé cat,Cat\nblue whale,Blue whale\n"
 SAVED = {
@@ -21,6 +21,10 @@ SAVED = {
     "sep line": f"sep=|\n{CLEAN.replace(',', '|')}".encode(),
     "fence": f"```csv\n{CLEAN}```\n".encode(),
 }
+
+
+def read_rows(path):
+    return [row.cells for row in read_table_rows(path)]
 
 
 @pytest.mark.parametrize("way", SAVED)
