@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from attrtool.arrays import Array, Indices, Mask, Matrix, Vector, xlogx
+from attrtool.arrays import Array, Indices, Mask, Matrix, Vector, spans, xlogx
 
 
 class Objective(Protocol):
@@ -113,8 +113,9 @@ def _terms(values: Array) -> Any:
 class Diversity:
     """F_div (equation 4): each word adds its probability to its likeliest topic, under a square root."""
 
-    def __init__(self, word_given_topic: Matrix, topic_given_word: Matrix) -> None:
-        self.homes = topic_given_word.argmax(axis=0)
+    def __init__(self, word_given_topic: Matrix, share: Vector) -> None:
+        pieces = spans(word_given_topic.shape[1], 256)  # few enough words to stay in the cache
+        self.homes = np.concatenate([(word_given_topic[:, span].T * share).argmax(axis=1) for span in pieces])
         self.amounts = word_given_topic[self.homes, np.arange(len(self.homes))].astype(float)
         self.masses = np.zeros(len(word_given_topic))
 
@@ -148,14 +149,11 @@ class WeightedSum:
             part.commit(word)
 
 
-def topics_given_words(word_given_topic: Matrix, share: Vector) -> Matrix:
-    """Return p(T|w) by Bayes' rule, of (topics, words)."""
-    joint = word_given_topic * share[:, None]
-    joint /= joint.sum(axis=0)
-    return np.asarray(joint)
+def word_costs(word_given_topic: Matrix, share: Vector, junk: Mask, gamma: float) -> Vector:
+    """Return each word's cost: 1 if it is salient, up to 1 + gamma if it lives in junk topics (equation 5).
 
-
-def word_costs(topic_given_word: Matrix, junk: Mask, gamma: float) -> Vector:
-    """Return each word's cost: 1 if it is salient, up to 1 + gamma if it lives in junk topics (equation 5)."""
-    costs: Vector = 1 + gamma * topic_given_word[junk].sum(axis=0)
+    `share` is p(T), from which Bayes' rule gives p(T|w).
+    """
+    in_junk, in_all = (np.einsum("t,tw->w", weights, word_given_topic) for weights in (share * junk, share))
+    costs: Vector = 1 + gamma * in_junk / in_all
     return costs

@@ -67,16 +67,15 @@ def select(
     # An included word that the topics don't know is equally unlikely in all of them.
     word_given_topic = topics.word_given_topic.take(columns[candidates], axis=1)
     word_given_topic[:, columns[candidates] < 0] = 1e-12
-    topic_given_word = objective.topics_given_words(word_given_topic, topics.share)
     costs = np.ones(len(candidates))
     if settings.method in GREEDY_METHODS and settings.method != "no-saliency":
-        costs = objective.word_costs(topic_given_word, topics.junk, settings.gamma)
+        costs = objective.word_costs(word_given_topic, topics.share, topics.junk, settings.gamma)
         if settings.abstract_cost:
             costs += settings.abstract_cost * readable.abstractness(tfidf)[candidates]
 
     first = np.searchsorted(candidates, forced).tolist()
     if settings.method in GREEDY_METHODS:
-        chosen = _greedy(weights[:, candidates], word_given_topic, topic_given_word, costs, first, settings)
+        chosen = _greedy(weights[:, candidates], word_given_topic, topics.share, costs, first, settings)
     else:
         chosen = _baseline(weights[:, candidates], first, settings)
     if not chosen:
@@ -118,7 +117,7 @@ def sample_partners(classes: int, settings: Settings) -> Indices | None:
 def _greedy(
     weights: Any,
     word_given_topic: Matrix,
-    topic_given_word: Matrix,
+    share: Vector,
     costs: Vector,
     first: list[int],
     settings: Settings,
@@ -130,7 +129,7 @@ def _greedy(
         if settings.method != "no-discrimination":
             parts.append((1.0, objective.Discrimination(weights, sample_partners(weights.shape[0], settings))))
         if settings.method != "no-diversity":
-            parts.append((settings.diversity, objective.Diversity(word_given_topic, topic_given_word)))
+            parts.append((settings.diversity, objective.Diversity(word_given_topic, share)))
         budget = np.inf if settings.count else settings.budget
         picks = lazy_greedy(objective.WeightedSum(parts), costs, budget, per_cost=per_cost, first=first)
         return [pick for _, pick in zip(range(settings.count or len(costs)), picks, strict=False)]

@@ -12,7 +12,7 @@ def problem(seed, classes=7, words=14, topics=4):
     rng = np.random.default_rng(seed)
     v = rng.random((classes, words)) * (rng.random((classes, words)) < 0.4)
     word_given_topic = rng.dirichlet(np.ones(words) / 2, topics)
-    return v, word_given_topic, objective.topics_given_words(word_given_topic, rng.dirichlet(np.ones(topics)))
+    return v, word_given_topic, rng.dirichlet(np.ones(topics))
 
 
 def entropy_rate(v, chosen):
@@ -28,22 +28,21 @@ def entropy_rate(v, chosen):
     return -sum(mu[i] * p[i, j] * np.log(p[i, j]) for i in range(n) for j in range(n) if p[i, j] > 0)
 
 
-def diversity(word_given_topic, topic_given_word, chosen):
+def diversity(word_given_topic, share, chosen):
     """Equation 4."""
+    topic_given_word = word_given_topic * share[:, None] / (share @ word_given_topic)
     return sum(
         np.sqrt(sum(word_given_topic[k, w] for w in chosen if topic_given_word[:, w].argmax() == k))
         for k in range(len(word_given_topic))
     )
 
 
-def whole(v, word_given_topic, topic_given_word):
+def whole(v, word_given_topic, share):
     parts = [
         (1.0, objective.Discrimination(csr_array(v))),
-        (0.05, objective.Diversity(word_given_topic, topic_given_word)),
+        (0.05, objective.Diversity(word_given_topic, share)),
     ]
-    return objective.WeightedSum(
-        parts
-    ), lambda s: entropy_rate(v, s) + 0.05 * diversity(word_given_topic, topic_given_word, s)
+    return objective.WeightedSum(parts), lambda s: entropy_rate(v, s) + 0.05 * diversity(word_given_topic, share, s)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -57,8 +56,8 @@ def test_gains_add_up_to_the_literal_objective(seed):
 
 
 def test_costs_follow_equation_5():
-    topic_given_word = np.array([[1, 0.5, 0], [0, 0.25, 0.5], [0, 0.25, 0.5]])
-    assert objective.word_costs(topic_given_word, np.array([False, True, True]), 20).tolist() == [1, 11, 21]
+    word_given_topic, share = np.array([[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0.5, 0.5]]), np.array([0.5, 0.25, 0.25])
+    assert objective.word_costs(word_given_topic, share, np.array([False, True, True]), 20).tolist() == [1, 11, 21]
 
 
 @given(st.integers(0, 10**6), st.permutations(range(14)))
