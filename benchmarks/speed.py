@@ -61,7 +61,7 @@ def text(start):
     yield "select-vocab, paper", paper["select-vocab"], greedy, f"{len(same)} of {len(chosen)} words the same"
     yield "select-vocab, default", default["select-vocab"], greedy, ""
 
-    variational = peer("plain_text.py", "topics", "default-tfidf.h5", "peer.npy")
+    variational = peer("plain_text.py", "topics", "default-tfidf.h5", "peer.npy", repeats=3)
     present = TfIdf.load("default-tfidf.h5").counts.csr().tocsc() > 0
     present = present[:, present.sum(axis=0) >= 2]
     own, theirs = (
@@ -69,7 +69,7 @@ def text(start):
     )
     yield "topics", default["topics"], variational, f"NPMI {own:+.3f} against {theirs:+.3f}"
 
-    script = peer("plain_text.py", "all", "paper.json", "peer.npy")
+    script = peer("plain_text.py", "all", "paper.json", "peer.npy", repeats=3)
     for recipe, costs in (("default", default), ("paper", paper)):
         parts = ", ".join(f"{stage} {cost.seconds:.1f}" for stage, cost in costs.items())
         yield f"Four text stages, words only, {recipe}", sum(costs.values(), Cost()), script, parts
@@ -119,14 +119,15 @@ def rows(start):
 def exact_share(name):
     """Return the exact entropy rate of the default's words, as a share of that of the exact graph's own choice."""
     words, topics = TfIdf.load(f"{name}-tfidf.h5"), Topics.load(f"{name}-topics.h5")
-    weights = words.seen_weights().astype(float).power(selection.Settings().sharpness)
     candidates = readable.acceptable(words) & np.isin(words.reader.terms, topics.terms)
+    weights = words.seen_weights(np.flatnonzero(candidates))
+    weights.data = weights.data.astype(float) ** selection.Settings().sharpness
     terms, values = np.array(words.reader.terms)[candidates], []
     for chosen in (
         Vocabulary.load(f"{name}-vocab.json"),
         selection.select(words, topics, selection.Settings(partners=0)),
     ):
-        exact, total = objective.Discrimination(weights[:, candidates]), 0
+        exact, total = objective.Discrimination(weights), 0
         for word in np.searchsorted(terms, [attribute.term for attribute in chosen.attributes]):
             total += exact.gain(word)
             exact.commit(word)

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from attrtool.arrays import Array, Indices, Matrix
+from attrtool.arrays import Array, Indices, Mask, Matrix
 
 
 @dataclass
 class Sparse:
-    """Compressed sparse rows, under SciPy's names. Importing SciPy waits until someone computes with them."""
+    """Compressed sparse rows, under SciPy's names. Picking parts needs no SciPy, whose import is slow."""
 
     data: Array
     indices: Indices
@@ -24,17 +24,36 @@ class Sparse:
         rows.sort_indices()
         return cls(rows.data, rows.indices, rows.indptr, int(rows.shape[1]))
 
-    def dense(self, columns: Indices) -> Matrix:
-        """Return these distinct columns as an array."""
+    @property
+    def height(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
+    def rows(self) -> Indices:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.height), np.diff(self.indptr))
+
+    def column_counts(self) -> Indices:
+        """Return the number of entries in each column."""
+        return np.bincount(self.indices, minlength=self.columns)
+
+    def take(self, columns: Indices, rows: Mask | None = None) -> "Sparse":
+        """Return these distinct columns, of some rows or of all."""
+        rows = np.ones(self.height, bool) if rows is None else rows
         places = np.full(self.columns, -1)
         places[columns] = np.arange(len(columns))
-        rows, places = np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr)), places[self.indices]
-        values = np.zeros((len(self.indptr) - 1, len(columns)), self.data.dtype)
-        values[rows[places >= 0], places[places >= 0]] = self.data[places >= 0]
+        kept = (places[self.indices] >= 0) & rows[self.rows]
+        ends = np.bincount(self.rows[kept], minlength=self.height)[rows].cumsum()
+        return Sparse(self.data[kept], places[self.indices[kept]], np.append(0, ends), len(columns))
+
+    def dense(self) -> Matrix:
+        """Return the matrix as an array."""
+        values = np.zeros((self.height, self.columns), self.data.dtype)
+        values[self.rows, self.indices] = self.data
         return values
 
     def csr(self) -> Any:
         """Return the matrix as a `scipy.sparse.csr_array`."""
         from scipy.sparse import csr_array
 
-        return csr_array((self.data, self.indices, self.indptr), shape=(len(self.indptr) - 1, self.columns))
+        return csr_array((self.data, self.indices, self.indptr), shape=(self.height, self.columns))

@@ -47,9 +47,9 @@ class TfIdf(Hdf5Artifact):
     capitalised: Vector  # (terms,) the share of mid-sentence occurrences that start with a capital
     nominal: Vector  # (terms,) the share of occurrences that follow "a", "the" or the like within two words
 
-    def seen_weights(self) -> Any:
-        """Return the main view of the seen classes, as a SciPy matrix of (seen classes, terms)."""
-        return self.descriptions.words["main"].csr()[~self.unseen]
+    def seen_weights(self, terms: Indices) -> Sparse:
+        """Return the main view of the seen classes, of (seen classes, these terms)."""
+        return self.descriptions.words["main"].take(terms, ~self.unseen)
 
     def summary(self) -> str:
         return f"{len(self.classes):,} classes ({self.unseen.sum():,} unseen), {len(self.reader.terms):,} terms"

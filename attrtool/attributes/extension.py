@@ -93,7 +93,7 @@ def redescribed(model: Model, rows: Indices, fresh: Descriptions) -> Model:
 def _overwritten(old: Descriptions, fresh: Descriptions, rows: Indices) -> Descriptions:
     from scipy.sparse import vstack
 
-    count = len(old.words["main"].indptr) - 1
+    count = old.words["main"].height
     source = np.arange(count)
     source[rows] = count + np.arange(len(rows))
     kept: Array = ~np.isin(old.owners, rows)

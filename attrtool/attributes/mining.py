@@ -53,7 +53,7 @@ def initial_associations(tfidf: TfIdf, vocabulary: Vocabulary) -> Associations:
 
 def mentions(descriptions: Descriptions, terms: Indices, classes: list[str]) -> Matrix:
     """Return the tf-idf weights of the attributes' terms, of (classes, attributes)."""
-    weights = descriptions.words["main"].dense(terms)
+    weights = descriptions.words["main"].take(terms).dense()
     if blank := [classes[row] for row in np.flatnonzero(~weights.any(axis=1))]:
         log.warning("classes whose articles have no word of the vocabulary: %s", names.listed(blank))
     return weights

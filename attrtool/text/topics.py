@@ -2,12 +2,12 @@
 
 import hashlib
 import warnings
-from typing import Any
 
 import numpy as np
 
 from attrtool import progress
 from attrtool.arrays import Matrix, Vector, spans, xlogx
+from attrtool.artifacts.sparse import Sparse
 from attrtool.artifacts.tfidf import TfIdf
 from attrtool.artifacts.topics import Topics
 
@@ -27,11 +27,9 @@ def fit(
     seed: int = 0,
 ) -> Topics:
     """Learn topics from the seen classes' articles, over the terms that `min_articles` of them use."""
-    counts = tfidf.counts.csr()
-    using = np.bincount(counts.indices, minlength=counts.shape[1])
+    using = tfidf.counts.column_counts()
     kept = np.flatnonzero(using >= min(min_articles, using.max()))
-    counts = counts[:, kept]
-    counts = counts[np.diff(counts.indptr) > 0]
+    counts = tfidf.counts.take(kept, np.diff(tfidf.counts.take(kept).indptr) > 0)
     learn = _gibbs if engine == "gibbs" else _variational
     word_given_topic, topic_given_article = learn(counts, count, passes, seed)
     scores = significance(word_given_topic, topic_given_article)
@@ -74,30 +72,30 @@ def significance(word_given_topic: Matrix, topic_given_article: Matrix) -> Vecto
     return scores
 
 
-def _gibbs(counts: Any, count: int, sweeps: int | None, seed: int) -> tuple[Matrix, Matrix]:
+def _gibbs(counts: Sparse, count: int, sweeps: int | None, seed: int) -> tuple[Matrix, Matrix]:
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         import tomotopy
 
     model = tomotopy.LDAModel(k=count, seed=seed)
-    labels = np.arange(counts.shape[1]).astype(str).astype(object)
+    labels = np.arange(counts.columns).astype(str).astype(object)
     for start, end in zip(counts.indptr[:-1], counts.indptr[1:], strict=True):
         model.add_doc(labels[np.repeat(counts.indices[start:end], counts.data[start:end])].tolist())
-    steps = list(spans(sweeps or int(np.clip(_DRAWS // counts.sum(), _FEWEST_SWEEPS, _MOST_SWEEPS)), 10))
+    steps = list(spans(sweeps or int(np.clip(_DRAWS // counts.data.sum(), _FEWEST_SWEEPS, _MOST_SWEEPS)), 10))
     for step in progress.track(steps, "topics", len(steps)):
         model.train(step.stop - step.start, workers=1)  # more workers would make the result depend on timing
-    word_given_topic = np.empty((count, counts.shape[1]))
+    word_given_topic = np.empty((count, counts.columns))
     word_given_topic[:, np.array(list(model.used_vocabs), dtype=int)] = [
         model.get_topic_word_dist(topic) for topic in range(count)
     ]
     return word_given_topic, np.array([article.get_topic_dist() for article in model.docs], dtype=float)
 
 
-def _variational(counts: Any, count: int, passes: int | None, seed: int) -> tuple[Matrix, Matrix]:
+def _variational(counts: Sparse, count: int, passes: int | None, seed: int) -> tuple[Matrix, Matrix]:
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaModel
 
-    corpus = list(Sparse2Corpus(counts, documents_columns=False))
-    labels = {term: str(term) for term in range(counts.shape[1])}
+    corpus = list(Sparse2Corpus(counts.csr(), documents_columns=False))
+    labels = {term: str(term) for term in range(counts.columns)}
     passes = passes or _VARIATIONAL_PASSES
     model = LdaModel(corpus, count, labels, passes=passes, random_state=seed, eval_every=None, dtype=np.float64)
     weights = model.inference(corpus)[0]

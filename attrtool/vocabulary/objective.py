@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from attrtool.arrays import Array, Indices, Mask, Matrix, Vector, spans, xlogx
+from attrtool.artifacts.sparse import Sparse
 
 
 class Objective(Protocol):
@@ -29,19 +30,17 @@ class Discrimination:
     the edges to those classes stand for all edges, so that memory and time grow linearly with the classes.
     """
 
-    def __init__(self, weights: Any, partners: Indices | None = None) -> None:
-        columns = weights.tocsc()
-        self.classes = columns.shape[0]
+    def __init__(self, weights: Sparse, partners: Indices | None = None) -> None:
+        self.classes = weights.height
         self.partners = np.arange(self.classes) if partners is None else partners
         self.places = np.full(self.classes, -1)
         self.places[self.partners] = np.arange(len(self.partners))
         self.scale = self.classes / len(self.partners)
 
         # Within a word, entries are sorted by weight, so that the gaps to all its other users are a running sum.
-        self.starts, self.using = columns.indptr, np.diff(columns.indptr)
-        self.words = np.repeat(np.arange(len(self.using)), self.using)
-        order = np.lexsort((columns.data, self.words))
-        self.users, self.values = columns.indices[order], columns.data[order].astype(float)
+        self.using, order = weights.column_counts(), np.lexsort((weights.data, weights.indices))
+        self.starts, self.words = np.append(0, self.using.cumsum()), weights.indices[order]
+        self.users, self.values = weights.rows[order], weights.data[order].astype(float)
         self.sums = self._by_word(self.values)
         below = np.cumsum(self.values) - self.values - (np.cumsum(self.sums) - self.sums)[self.words]
         rank = np.arange(len(self.words)) - self.starts[self.words]

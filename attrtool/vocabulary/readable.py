@@ -65,8 +65,8 @@ def acceptable(tfidf: TfIdf) -> Mask:
         return fine
     words = tfidf.reader.words
     fine &= [not (word in _FILLER or _FRAGMENT.search(word) or _ADVERB.search(word)) for word in words]
-    using = np.bincount(tfidf.counts.indices, minlength=len(words))
-    fine &= using >= (3 if len(tfidf.counts.indptr) > _MANY_ARTICLES else 0)
+    using = tfidf.counts.column_counts()
+    fine &= using >= (3 if tfidf.counts.height >= _MANY_ARTICLES else 0)
     shared = np.flatnonzero(fine & (using > 1))
     bases = {base for term in shared for base in (english.one_spelling(words[term]), tfidf.reader.terms[term])}
     for term in shared:

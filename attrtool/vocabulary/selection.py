@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from attrtool import names
 from attrtool.arrays import Indices, Matrix, Vector
+from attrtool.artifacts.sparse import Sparse
 from attrtool.artifacts.tfidf import Reader, TfIdf
 from attrtool.artifacts.topics import Topics
 from attrtool.artifacts.vocabulary import Attribute, Vocabulary
@@ -47,7 +47,7 @@ def select(
     """Choose attributes from the seen classes' articles. The words of `include` come first."""
     if topics.corpus != corpus_digest(tfidf):
         raise AttrtoolError("the topics were made from another tfidf; run `attrtool topics` on this one")
-    reader, weights = tfidf.reader, tfidf.seen_weights().tocsc()
+    reader = tfidf.reader
     found = terms_of(reader, include)
     if absent := [word for word, term in zip(include, found, strict=True) if term < 0]:
         raise AttrtoolError(f"--include: no seen class's article has {names.listed(absent)}, so nothing can teach it")
@@ -73,15 +73,15 @@ def select(
         if settings.abstract_cost:
             costs += settings.abstract_cost * readable.abstractness(tfidf)[candidates]
 
-    first = np.searchsorted(candidates, forced).tolist()
+    weights, first = tfidf.seen_weights(candidates), np.searchsorted(candidates, forced).tolist()
     if settings.method in GREEDY_METHODS:
-        chosen = _greedy(weights[:, candidates], word_given_topic, topics.share, costs, first, settings)
+        chosen = _greedy(weights, word_given_topic, topics.share, costs, first, settings)
     else:
-        chosen = _baseline(weights[:, candidates], first, settings)
+        chosen = _baseline(weights, first, settings)
     if not chosen:
         raise AttrtoolError(f"a budget of {settings.budget:g} buys no word; the cheapest costs {costs.min():.2f}")
     spelled = dict(zip(found, include, strict=True))
-    using = np.diff(weights.indptr)
+    using = weights.column_counts()
     return Vocabulary(
         attributes=[
             Attribute(
@@ -89,7 +89,7 @@ def select(
                 term=reader.terms[term],
                 cost=float(costs[word]),
                 gain=gain,
-                classes=int(using[term]),
+                classes=int(using[word]),
             )
             for word, gain in chosen
             for term in [int(candidates[word])]
@@ -115,19 +115,19 @@ def sample_partners(classes: int, settings: Settings) -> Indices | None:
 
 
 def _greedy(
-    weights: Any,
+    weights: Sparse,
     word_given_topic: Matrix,
     share: Vector,
     costs: Vector,
     first: list[int],
     settings: Settings,
 ) -> Sequence[tuple[int, float | None]]:
-    weights = weights.astype(float).power(settings.sharpness)
+    weights = replace(weights, data=weights.data.astype(float) ** settings.sharpness)
 
     def run(per_cost: bool) -> list[tuple[int, float]]:
         parts: list[tuple[float, objective.Objective]] = []
         if settings.method != "no-discrimination":
-            parts.append((1.0, objective.Discrimination(weights, sample_partners(weights.shape[0], settings))))
+            parts.append((1.0, objective.Discrimination(weights, sample_partners(weights.height, settings))))
         if settings.method != "no-diversity":
             parts.append((settings.diversity, objective.Diversity(word_given_topic, share)))
         budget = np.inf if settings.count else settings.budget
@@ -138,9 +138,9 @@ def _greedy(
     return max(passes, key=lambda picks: sum(gain for _, gain in picks))
 
 
-def _baseline(weights: Any, first: list[int], settings: Settings) -> Sequence[tuple[int, float | None]]:
+def _baseline(weights: Sparse, first: list[int], settings: Settings) -> Sequence[tuple[int, float | None]]:
     from attrtool.vocabulary.baselines import SELECTORS
 
-    count = min(settings.count or int(settings.budget), weights.shape[1])
-    ranked = SELECTORS[settings.method](weights, count).tolist()
+    count = min(settings.count or int(settings.budget), weights.columns)
+    ranked = SELECTORS[settings.method](weights.csr(), count).tolist()
     return [(word, None) for word in list(dict.fromkeys(first + ranked))[: max(count, len(first))]]

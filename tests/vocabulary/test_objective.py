@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from attrtool.artifacts.sparse import Sparse
 from attrtool.vocabulary import objective
 from attrtool.vocabulary.greedy import lazy_greedy
 
@@ -39,7 +40,7 @@ def diversity(word_given_topic, share, chosen):
 
 def whole(v, word_given_topic, share):
     parts = [
-        (1.0, objective.Discrimination(csr_array(v))),
+        (1.0, objective.Discrimination(Sparse.of(csr_array(v)))),
         (0.05, objective.Diversity(word_given_topic, share)),
     ]
     return objective.WeightedSum(parts), lambda s: entropy_rate(v, s) + 0.05 * diversity(word_given_topic, share, s)
@@ -85,7 +86,7 @@ def test_lazy_greedy_picks_what_naive_greedy_picks(seed, per_cost):
 
 def test_a_sampled_graph_keeps_nearly_all_of_the_exact_objective():
     rng = np.random.default_rng(0)
-    weights = csr_array(rng.random((400, 600)) * (rng.random((400, 600)) < rng.uniform(0.01, 0.1, 600)))
+    weights = Sparse.of(csr_array(rng.random((400, 600)) * (rng.random((400, 600)) < rng.uniform(0.01, 0.1, 600))))
 
     def exact_value(partners):
         exact, total = objective.Discrimination(weights), 0
