@@ -17,7 +17,7 @@ _COUNT = click.IntRange(1)
 )
 @click.option("--topics", "count", type=click.IntRange(1, 10_000), metavar="N", default=200, help="Number of topics.")
 @click.option(
-    "--passes", type=_COUNT, metavar="N", show_default="50 to 100; gensim: 10", help="Passes over the articles."
+    "--passes", type=_COUNT, metavar="N", show_default="40 to 100; gensim: 10", help="Passes over the articles."
 )
 @recipe_option("--min-articles", type=_COUNT, metavar="N", default=2, paper=1, help="Articles that must use a word.")
 @click.option("--junk-share", type=click.FloatRange(0, 1), default=0.1, help="Share of topics marked as junk (rho).")

@@ -12,8 +12,8 @@ from attrtool.artifacts.tfidf import TfIdf
 from attrtool.artifacts.topics import Topics
 
 _VARIATIONAL_PASSES = 10
-# Topics cohere within 50 sweeps and then improve slowly. A small corpus gets more, as far as these draws go.
-_FEWEST_SWEEPS, _MOST_SWEEPS, _DRAWS = 50, 100, 10**7
+# Topics cohere within 40 sweeps and then improve slowly. A small corpus gets more, as far as these draws go.
+_FEWEST_SWEEPS, _MOST_SWEEPS, _DRAWS = 40, 100, 10**7
 
 
 def fit(
