@@ -83,10 +83,10 @@ class Discrimination:
         # First as if no partner used the word. Such an edge stands twice in the symmetric graph, and one between two
         # users once a side.
         edges += values[:, None]
-        outer = np.einsum("ij,ij", edges, np.log(edges)) - self.row_terms[users].sum()
-        inner = _terms((among + np.abs(values[:, None] - partner_values)).ravel()) + _terms(among.ravel())
+        outer = (np.vecdot(edges, np.log(edges)) - self.row_terms[users]).sum()
+        inner = (_terms(among + np.abs(values[:, None] - partner_values)) + _terms(among)).sum()
         among += values[:, None]
-        change = 2 * outer + inner - 2 * np.einsum("ij,ij", among, np.log(among))
+        change = 2 * outer + inner - 2 * np.vecdot(among, np.log(among)).sum()
         return float(self.loop_terms - _terms(loops) - self.scale * change) / float(self.total)
 
     def commit(self, word: int) -> None:
@@ -95,7 +95,8 @@ class Discrimination:
         # Columns are slow to gather, and in the exact graph they equal the rows.
         before = rows if self.scale == 1 else self.edges.take(places, axis=1).T
         columns = before + partner_values[:, None]
-        self.row_terms += _terms(columns.T) - _terms(before.T)
+        for sign, part in ((1, columns), (-1, before)):
+            self.row_terms += sign * np.einsum("ij,ij->j", part, _log(part))
         gaps = np.zeros(len(self.partners))
         gaps[places] = partner_values
         rows += np.abs(values[:, None] - gaps)
@@ -103,10 +104,14 @@ class Discrimination:
         self.row_terms[users], self.loop_terms = _terms(rows), _terms(self.loops)
 
 
+def _log(values: Array) -> Array:
+    logs: Array = values + 1e-300  # so that x log x is 0 at 0
+    return np.log(logs, out=logs)
+
+
 def _terms(values: Array) -> Any:
     """Return the sum of x log x along the last axis."""
-    logs = values + 1e-300
-    return np.einsum("...i,...i", values, np.log(logs, out=logs))
+    return np.vecdot(values, _log(values))
 
 
 class Diversity:
