@@ -11,10 +11,11 @@ from attrtool.attributes.joint import optimize
 from attrtool.attributes.networks import fit_network
 from attrtool.errors import AttrtoolError, Interrupted
 from attrtool.inputs.images import list_images
+from attrtool.text.encoder import embed
 from attrtool.vision import devices
 from attrtool.vision.extraction import extract
 from attrtool.vision.settings import TrainingSettings
-from tests.vision.builders import assert_same_network, linear_world, probabilities, signalling
+from tests.vision.builders import assert_same_network, linear_world, probabilities, save_backbone, signalling
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -53,6 +54,17 @@ def test_features_match_the_cpus_whatever_the_batch(colours, tiny, kind):
     on_gpu = extract(images, tiny(kind), "cuda").read()
     assert (unit(on_gpu) * unit(extract(images, tiny(kind), "cpu", float32=True).read())).sum(1).min() > 0.9999
     np.testing.assert_array_equal(extract(images.take(many), tiny(kind), "cuda").read(), on_gpu[many])
+
+
+def test_text_embeddings_match_the_cpus(tmp_path):
+    import transformers as hf
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "red", "blue", "bird"]
+    hf.BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(tmp_path)
+    folder, texts = str(save_backbone(tmp_path, "bert")), ["a red bird", "a blue bird", "bird"]
+    on_gpu, on_cpu = (embed(folder, texts, device) for device in ("cuda", "cpu"))
+    assert np.abs(on_cpu[0] - on_cpu[1]).max() > 1e-2
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-5)
 
 
 def test_extraction_goes_on_in_smaller_batches(colours, tiny, allow, caplog):
