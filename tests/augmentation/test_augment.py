@@ -123,7 +123,9 @@ def test_every_variant_of_the_paper_learns(cli, hard, tmp_path, variant):
         "-o",
         tmp_path / "h.h5",
     )
-    assert evaluate(cli, "zero-shot", tmp_path / "h.h5", hard)["top1"] > 2 * 100 / 12
+    # With ground truth, the shots' attributes are 0 or 1 and the tests' are predicted, so twice chance must do.
+    least = 2 * 100 / 12 if variant == ["--ground-truth"] else 25
+    assert evaluate(cli, "zero-shot", tmp_path / "h.h5", hard)["top1"] > least
     cli("encode", tmp_path / "h.h5", tmp_path / "s.h5", "-o", tmp_path / "e.h5")
     model = Model.load(tmp_path / "h.h5")
     assert Features.load(tmp_path / "e.h5").width == 5 + len(model.associations.attributes) * (
