@@ -154,6 +154,10 @@ class Model(Hdf5Artifact):
         """The classes that attributes are learned from: those with both images and a description."""
         return np.flatnonzero(self.described & ~self.unseen)
 
+    def among(self, which: str) -> Mask:
+        """Return `all` classes, the `seen` or the `unseen`."""
+        return {"all": np.ones_like(self.unseen), "seen": ~self.unseen, "unseen": self.unseen}[which]
+
     def summary(self) -> str:
         shots = f", {len(self.shots.labels):,} shots" if self.shots else ""
         line = (

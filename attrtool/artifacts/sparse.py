@@ -42,9 +42,10 @@ class Sparse:
         rows = np.ones(self.height, bool) if rows is None else rows
         places = np.full(self.columns, -1)
         places[columns] = np.arange(len(columns))
-        kept = (places[self.indices] >= 0) & rows[self.rows]
-        ends = np.bincount(self.rows[kept], minlength=self.height)[rows].cumsum()
-        return Sparse(self.data[kept], places[self.indices[kept]], np.append(0, ends), len(columns))
+        owners, places = self.rows, places[self.indices]
+        kept = (places >= 0) & rows[owners]
+        ends = np.bincount(owners[kept], minlength=self.height)[rows].cumsum()
+        return Sparse(self.data[kept], places[kept], np.append(0, ends), len(columns))
 
     def dense(self) -> Matrix:
         """Return the matrix as an array."""

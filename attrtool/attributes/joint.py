@@ -13,7 +13,7 @@ from attrtool.arrays import Indices, Mask, Matrix
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Features
 from attrtool.attributes.networks import AttributeLoss, untrained
-from attrtool.attributes.pairing import digests_of
+from attrtool.attributes.pairing import fitted_digests
 from attrtool.inputs.images import Images
 from attrtool.vision import ranks, training
 from attrtool.vision.models import AttributeNet
@@ -76,7 +76,7 @@ def optimize(
         present=present,
         initial=associations.present if associations.initial is None else associations.initial,
         joint=joint,
-        joint_fitted=np.unique(np.concatenate(digests_of(data.take(np.flatnonzero(labels >= 0))))),
+        joint_fitted=fitted_digests(data, labels),
         joint_backbone=data.backbone if isinstance(data, Features) else None,
     )
 

@@ -77,9 +77,19 @@ def trainable(associations: Associations, data: Labelled) -> Mask:
     return np.array([*allowed, False])[data.labels]
 
 
-def digests_of(data: Features | Images) -> list[Indices]:
-    """Return every digest that the images are known by, each array with an entry an image."""
-    return [file_digests(data.paths)] if isinstance(data, Images) else digests_of_rows(data)
+def digests_of(data: Features | Images) -> Indices:
+    """Return every digest that the images are known by, of (kinds of digest, images)."""
+    return np.array([file_digests(data.paths)] if isinstance(data, Images) else digests_of_rows(data))
+
+
+def fitted_digests(data: Features | Images, labels: Indices) -> Indices:
+    """Return the sorted digests of the images whose label is not -1."""
+    return np.unique(digests_of(data.take(np.flatnonzero(labels >= 0))))
+
+
+def known_by(digests: Indices, data: Features | Images) -> Mask:
+    """Return the images that have one of these digests."""
+    return np.asarray(np.isin(digests_of(data), digests).any(axis=0))
 
 
 def refuse_near_misses(pictured: Sequence[str], described: Sequence[str]) -> None:

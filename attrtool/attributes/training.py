@@ -10,7 +10,7 @@ from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model, Sample, ScoreStatistics
 from attrtool.attributes import calibration, detectors, extension, folds, logistic, probabilities, prototypes, space
 from attrtool.attributes.folds import Folds
-from attrtool.attributes.pairing import digests_of, pair
+from attrtool.attributes.pairing import fitted_digests, pair
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images
 from attrtool.vision import checkpoints
@@ -43,7 +43,7 @@ def train(
     )
     held_out = folds.draw(model.teaching, labels, settings.seed)
     if isinstance(data, Images):
-        model.fitted = np.unique(digests_of(data.take(np.flatnonzero(labels >= 0))))
+        model.fitted = fitted_digests(data, labels)
         _fit_network(model, associations, data, labels, settings)
         # A second network on pixels would double the cost, so the scale is fitted on training images.
         numbers, predicted = probabilities.gather(

@@ -11,7 +11,7 @@ from attrtool import names
 from attrtool.arrays import Indices, Mask
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model
-from attrtool.attributes.pairing import digests_of
+from attrtool.attributes.pairing import known_by
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images
 from attrtool.prediction.intake import take_in
@@ -39,7 +39,7 @@ def class_rows(model: Model, data: Features | Images) -> Indices:
 
 def read_scorable(model: Model, path: Path, among: str, device: str) -> Scorable:
     """Return the scorable images of the `seen`, the `unseen` or `all` classes, from features or a folder."""
-    wanted = {"unseen": model.unseen, "seen": ~model.unseen, "all": model.unseen | True}[among]
+    wanted = model.among(among)
 
     def worth_decoding(images: Images) -> Mask:  # unknown classes too, which `scorable` must see to name them
         return np.append(wanted, [False, True])[class_rows(model, images)]
@@ -53,9 +53,7 @@ def scorable(model: Model, data: Features | Images, wanted: Mask, what: str) -> 
     rows = class_rows(model, data)
     left_out = {data.classes[label]: "the model lacks the class" for label in np.unique(data.labels[rows == -1])}
     chosen = np.flatnonzero(np.append(wanted, [False, False])[rows])
-    fitted = np.zeros(len(chosen), bool)
-    for digests in digests_of(data.take(chosen)):
-        fitted |= np.isin(digests, model.fitted)
+    fitted = known_by(model.fitted, data.take(chosen))
     fresh = chosen[~fitted]
     for row in np.setdiff1d(rows[chosen], rows[fresh]):
         left_out[model.classes[row]] = "the model was fitted on all its images"

@@ -8,15 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from attrtool import files, names
-from attrtool.arrays import Indices
 from attrtool.articles import sources
-from attrtool.artifacts.features import Features, digests_of_rows
+from attrtool.artifacts.features import Features
 from attrtool.artifacts.headers import is_hdf5, read_provenance
-from attrtool.attributes.pairing import refuse_near_misses
+from attrtool.attributes.pairing import digests_of, known_by, refuse_near_misses
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.array_files import format_of
 from attrtool.inputs.classes import ListedClass, read_classes
-from attrtool.inputs.images import Images, file_digests, list_images, names_images
+from attrtool.inputs.images import Images, list_images, names_images
 
 log = logging.getLogger(__name__)
 
@@ -109,14 +108,10 @@ def _open(paths: Sequence[Path], imported: Path | None = None) -> tuple[Features
 
 def _has_others(data: Features | Images, tested: list[str], shots: Features | Images) -> bool:
     """Return whether the tested classes have an image that is not one of the shots."""
-
-    def digests(some: Features | Images) -> list[Indices]:
-        return [file_digests(some.paths)] if isinstance(some, Images) else digests_of_rows(some)
-
     tests = data.take(np.flatnonzero(np.isin(data.labels, names.positions(tested, data.classes))))
     if len(tests.labels) > len(shots.labels):
         return True
-    return not np.isin(digests(tests), np.concatenate(digests(shots))).any(axis=0).all()
+    return not known_by(digests_of(shots), tests).all()
 
 
 def _names(entries: Sequence[ListedClass]) -> list[str]:

@@ -22,7 +22,7 @@ Record = dict[str, Any]
 
 def candidates_among(model: Model, among: str) -> Indices:
     """Return the rows of `all` classes, the `seen` or the `unseen`."""
-    rows = np.flatnonzero({"all": np.ones_like(model.unseen), "seen": ~model.unseen, "unseen": model.unseen}[among])
+    rows = np.flatnonzero(model.among(among))
     if not len(rows):
         raise AttrtoolError("the model has no unseen class; add some with --articles, or use --among all")
     return rows

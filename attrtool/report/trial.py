@@ -9,9 +9,10 @@ import numpy as np
 
 from attrtool import names
 from attrtool.arrays import Indices, Mask, Matrix
-from attrtool.artifacts.features import Features, digests_of_rows
+from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model
 from attrtool.attributes import probabilities
+from attrtool.attributes.pairing import known_by
 from attrtool.errors import AttrtoolError
 from attrtool.evaluation import attributes, recognition
 from attrtool.evaluation.scorable import Scorable, class_rows
@@ -114,7 +115,7 @@ def _spread(rows: Indices, labels: Indices, rng: np.random.Generator) -> Indices
 
 
 def _fresh(model: Model, data: Features) -> Mask:
-    return np.asarray(~np.isin(np.array(digests_of_rows(data)), model.fitted).any(axis=0))
+    return ~known_by(model.fitted, data)
 
 
 def _test_set(model: Model, data: Features, wanted: Mask) -> Scorable:
