@@ -10,19 +10,20 @@ from numpy.typing import ArrayLike
 from attrtool import hub
 from attrtool.artifacts.articles import Article, Articles, ClassArticles
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.features import Backbone, Features
+from attrtool.artifacts.features import Backbone, FeatureMatrix, Features
 from attrtool.artifacts.kinds import load_any as load
 from attrtool.artifacts.model import Model
-from attrtool.attributes import extension, mining, repair, training
+from attrtool.attributes import extension, training
 from attrtool.augmentation import augmenting, encoding, shots
 from attrtool.errors import AttrtoolError
 from attrtool.evaluation import recognition, scorable
 from attrtool.inputs import feature_files, images
+from attrtool.methods.al_halah.settings import TrainingSettings
+from attrtool.methods.prototypes import repair
 from attrtool.prediction import answers, intake
 from attrtool.prediction.classifier import Choices
 from attrtool.text import tfidf, topics
-from attrtool.vision.settings import TrainingSettings
-from attrtool.vocabulary import selection
+from attrtool.vocabulary import mining, selection
 
 __all__ = [
     "Articles",
@@ -57,12 +58,12 @@ def features(rows: ArrayLike, labels: Sequence[str] | None = None) -> Features:
     numbers, classes = feature_files.numbered(
         [""] * len(values) if labels is None else list(map(str, labels)), "labels"
     )
-    return Features(values=feature_files.storable(values, "rows"), labels=numbers, classes=classes)
+    return Features(matrices=[FeatureMatrix(feature_files.storable(values, "rows"))], labels=numbers, classes=classes)
 
 
 def extract(*paths: Path | str, backbone: str = hub.BACKBONE, size: int = 224, device: str = "auto") -> Features:
     """Return the features of image files, or of folders with a subfolder a class."""
-    from attrtool.vision import extraction
+    from attrtool.encoders import extraction
 
     return extraction.extract(images.list_images(*map(Path, paths)), Backbone(hub.pinned(backbone), size), device)
 

@@ -12,17 +12,17 @@ from dataclasses import replace
 import click
 import numpy as np
 
-from attrtool.attributes import space
-from attrtool.attributes.pairing import pair
-from attrtool.attributes.repair import repair
 from attrtool.attributes.training import train
 from attrtool.evaluation import few_shot, recognition, vocabulary
 from attrtool.evaluation.scorable import Scorable, scorable
 from attrtool.inputs.splitting import hold_out
 from attrtool.inputs.wordlists import read_ratings
+from attrtool.methods import space
+from attrtool.methods.al_halah.settings import TrainingSettings
+from attrtool.methods.pairing import pair
+from attrtool.methods.prototypes.repair import repair
 from attrtool.prediction.answers import classifier_for
 from attrtool.prediction.classifier import Choices
-from attrtool.vision.settings import TrainingSettings
 from benchmarks import datasets
 from benchmarks.peers import classifiers
 from benchmarks.tables import Figures
@@ -68,7 +68,7 @@ def peer_rows(split):
 
 
 def paper_rows(split):
-    from attrtool.attributes.joint import optimize
+    from attrtool.methods.al_halah.joint import optimize
 
     joint = optimize(split.paper, split.features, pair(split.paper, split.features).labels, TrainingSettings())
     for suffix, associations in (("", split.paper), (", optimised", joint)):

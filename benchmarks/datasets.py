@@ -13,14 +13,14 @@ from attrtool.articles.fetch import fetch
 from attrtool.articles.sources import Settings
 from attrtool.artifacts.articles import Articles
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.artifacts.tfidf import TfIdf
-from attrtool.attributes.mining import initial_associations
 from attrtool.inputs.classes import read_classes, read_names
 from attrtool.inputs.features import read_features
 from attrtool.inputs.tables import read_table
 from attrtool.text import tfidf, topics
 from attrtool.vocabulary import selection
+from attrtool.vocabulary.mining import initial_associations
 
 _TABLES = {
     "cub": ("class_attribute_labels_continuous.txt", "attributes.txt"),
@@ -43,13 +43,13 @@ def articles_of(name: str) -> Articles:
 @cache
 def features_of(name: str) -> Features:
     features = read_features([folder() / name / ("surf.npz" if name == "awa" else "dinov2-small.npz")])
-    return replace(features, values=features.read())
+    return replace(features, matrices=[FeatureMatrix(features.read())])
 
 
 @cache
 def _embeddings(name: str) -> dict[str, dict[str, np.ndarray]]:
     """They don't depend on the split, so each data set needs them once."""
-    from attrtool.text.encoder import embed_classes
+    from attrtool.encoders.sentences import embed_classes
 
     entries = articles_of(name).classes
     views = embed_classes(hub.TEXT_ENCODER, entries, "auto")

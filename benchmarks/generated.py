@@ -8,8 +8,8 @@ import numpy as np
 
 from attrtool.artifacts.articles import Article, Articles, ClassArticles
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.features import Features
-from attrtool.artifacts.hdf5 import Rows
+from attrtool.artifacts.features import FeatureMatrix, Features
+from attrtool.rows import Rows
 from benchmarks import datasets
 
 WIDTH = 384
@@ -42,4 +42,6 @@ def write_features(path, associations_path, images, classes):
     means = associations.weights[:classes] @ rng.normal(size=(len(associations.attributes), WIDTH))
     means = (0.3 * means / means.std() + 0.2 * rng.normal(size=means.shape)).astype(np.float32)
     labels = np.arange(images) % classes
-    Features(values=_NoisyRows(means, labels), labels=labels, classes=associations.classes[:classes]).save(path)
+    Features(
+        matrices=[FeatureMatrix(_NoisyRows(means, labels))], labels=labels, classes=associations.classes[:classes]
+    ).save(path)

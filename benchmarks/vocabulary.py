@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import click
 
-from attrtool.attributes.mining import initial_associations
 from attrtool.evaluation import vocabulary
 from attrtool.inputs.hierarchy import read_hierarchy
 from attrtool.inputs.wordlists import read_ratings
 from attrtool.text import tfidf, topics
 from attrtool.vocabulary import METHODS, selection
+from attrtool.vocabulary.mining import initial_associations
 from benchmarks import datasets
 from benchmarks.tables import print_table
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from attrtool.pipeline import world
+from attrtool.pipeline import demo_data
 
 PAPER_TRAINING = ["--hidden", 64, "--epochs", 60, "--learning-rate", 0.01]
 
@@ -35,11 +35,11 @@ def trait_features(creatures, images, seed=0, width=32, noise=0.7, own=0.2):
 
 def write_toy(folder, classes=48, images=20, seed=0):
     rng = random.Random(seed)
-    creatures = world.creatures(classes, rng)
+    creatures = demo_data.creatures(classes, rng)
     names = [creature.name for creature in creatures]
     (folder / "articles").mkdir(parents=True)
     for creature in creatures:
-        (folder / "articles" / f"{creature.name}.txt").write_text(world.article(creature, rng))
+        (folder / "articles" / f"{creature.name}.txt").write_text(demo_data.article(creature, rng))
     (folder / "classes.txt").write_text("\n".join(names))
     (folder / "unseen.txt").write_text("\n".join(names[: classes // 4]))
     x, y = trait_features(creatures, images, seed)

@@ -16,7 +16,7 @@ import pytest
 from PIL import Image
 
 from attrtool.artifacts.kinds import KINDS
-from attrtool.pipeline import world
+from attrtool.pipeline import demo_data
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -54,7 +54,7 @@ def run_lines(cli, script):
 def prepared(cli, tmp_path_factory):
     """A folder with all the files that the examples speak of."""
     with chdir(folder := tmp_path_factory.mktemp("docs")):
-        world.draw(folder, classes=12, pictures=5, shots=2)
+        demo_data.draw(folder, classes=12, pictures=5, shots=2)
         names = sorted(path.stem for path in Path("articles").iterdir())
         Image.open(f"images/{names[0]}/00.png").save("photo.jpg")
         Path("notes").mkdir()

@@ -10,7 +10,7 @@ import requests
 
 from attrtool import limits
 from attrtool.articles.addresses import is_loopback
-from attrtool.articles.manners import Manners, seconds_to_wait
+from attrtool.articles.rate_limits import RateLimits, seconds_to_wait
 from attrtool.errors import AttrtoolError
 
 log = logging.getLogger(__name__)
@@ -29,9 +29,9 @@ class _TryAgain(Exception):
 class Client:
     """Asks one wiki, one request at a time."""
 
-    def __init__(self, url: str, manners: Manners) -> None:
+    def __init__(self, url: str, rate_limits: RateLimits) -> None:
         self.url = url
-        self._manners = manners
+        self._rate_limits = rate_limits
         self._session = requests.Session()
         self._session.trust_env = not is_loopback(url)
         self._not_before = 0.0
@@ -47,7 +47,7 @@ class Client:
                 attempt += 1
                 if wait > _LONGEST_WAIT:
                     raise self._error(f"{failure}, and it asks for a pause of {wait:,.0f} s") from failure
-                if attempt > self._manners.retries:
+                if attempt > self._rate_limits.retries:
                     raise self._error(f"{failure} (attempts: {attempt})") from failure
                 log.info("%s: %s; trying again in %.0f s", self.url, failure, wait)
                 self._not_before = max(self._not_before, time.monotonic() + wait)
@@ -81,28 +81,30 @@ class Client:
         return reply
 
     def _get(self, parameters: dict[str, str | int]) -> tuple[requests.Response, bytearray]:
-        manners = self._manners
-        headers = {"User-Agent": f"{manners.user_agent(self.url)} {requests.utils.default_user_agent()}"}
-        sent = {**_ALWAYS, "maxlag": manners.maxlag, **parameters}
+        rate_limits = self._rate_limits
+        headers = {"User-Agent": f"{rate_limits.user_agent(self.url)} {requests.utils.default_user_agent()}"}
+        sent = {**_ALWAYS, "maxlag": rate_limits.maxlag, **parameters}
         time.sleep(max(0.0, self._not_before - time.monotonic()))
         start, body = time.monotonic(), bytearray()
         try:
-            with self._session.get(self.url, params=sent, headers=headers, timeout=manners.timeout, stream=True) as got:
+            with self._session.get(
+                self.url, params=sent, headers=headers, timeout=rate_limits.timeout, stream=True
+            ) as got:
                 for piece in got.iter_content(1024):
                     body += piece
                     if len(body) > limits.DUMP_RECORD_BYTES:
                         raise AttrtoolError(
                             f"{self.url}: a reply is past the limit of {limits.DUMP_RECORD_BYTES:,} bytes"
                         )
-                    if time.monotonic() - start > manners.timeout:
+                    if time.monotonic() - start > rate_limits.timeout:
                         raise requests.Timeout
                 return got, body
         except requests.Timeout as error:
-            raise _TryAgain(f"no reply within {manners.timeout:g} s") from error
+            raise _TryAgain(f"no reply within {rate_limits.timeout:g} s") from error
         except requests.exceptions.SSLError as error:
             raise _TryAgain("the secure connection failed (REQUESTS_CA_BUNDLE names other certificates)") from error
         except requests.RequestException as error:
             raise _TryAgain("the connection failed or was cut") from error
         finally:
             end = time.monotonic()
-            self._not_before = end + manners.rest(self.url, end - start)
+            self._not_before = end + rate_limits.rest(self.url, end - start)

@@ -9,8 +9,8 @@ from attrtool import progress
 from attrtool.articles import pages, spelling
 from attrtool.articles.cache import Cache
 from attrtool.articles.client import Client
-from attrtool.articles.manners import Manners
 from attrtool.articles.pages import Page, Target
+from attrtool.articles.rate_limits import RateLimits
 from attrtool.errors import AttrtoolError
 
 T = TypeVar("T")
@@ -25,9 +25,9 @@ class MediaWiki:
 
     searches_cost_nothing = False
 
-    def __init__(self, url: str, manners: Manners, refresh: bool = False) -> None:
+    def __init__(self, url: str, rate_limits: RateLimits, refresh: bool = False) -> None:
         self.name = urlsplit(url).netloc
-        self._client = Client(url, manners)
+        self._client = Client(url, rate_limits)
         self._cache = Cache(url, refresh)
 
     def expect(self, titles: Collection[str], terms: Collection[str]) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from attrtool.articles import addresses, folder
 from attrtool.articles.by_name import FolderSource, StoredSource
 from attrtool.articles.findings import Source
-from attrtool.articles.manners import Manners
 from attrtool.articles.pages import Wiki
+from attrtool.articles.rate_limits import RateLimits
 
 _SHARD = re.compile(r"[^.].*(\.(xml|jsonl|ndjson)|\.(xml|json)[^.]*\.(gz|bz2|xz))|[^.].*\.ndjson\.(gz|bz2|xz)", re.I)
 _STORED = re.compile(rb'\s*\{\s*"(format|format_version|provenance|classes|missing)"|\x89HDF')
@@ -21,7 +21,7 @@ class Settings:
     """How wikis and dumps are asked. See WikiSource for `relatedness`."""
 
     language: str = "en"
-    manners: Manners = field(default_factory=Manners)
+    rate_limits: RateLimits = field(default_factory=RateLimits)
     refresh: bool = False
     relatedness: float = 0.1
 
@@ -58,5 +58,5 @@ def open_wiki(given: Path | str, titles: Mapping[str, list[str]], settings: Sett
     if isinstance(given, Path):
         wiki = Dump(given.resolve().name, shards(given), settings.refresh)
     else:
-        wiki = MediaWiki(addresses.api_url(given, settings.language), settings.manners, settings.refresh)
+        wiki = MediaWiki(addresses.api_url(given, settings.language), settings.rate_limits, settings.refresh)
     return WikiSource(wiki, titles, settings.relatedness)

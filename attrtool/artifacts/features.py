@@ -1,25 +1,34 @@
 """The features artifact: a row of numbers an image."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from attrtool.arrays import Indices, Mask, Matrix
-from attrtool.artifacts.hdf5 import Rows, blocks
 from attrtool.artifacts.hdf5_artifact import Hdf5Artifact
+from attrtool.rows import ChosenRows, Rows, SideBySide, blocks
 
 
 @dataclass(frozen=True)
 class Backbone:
-    """The network that made features, and the side in pixels of the centre square that it was shown."""
+    """An encoder of photos, and how a photo is shown to it."""
 
-    name: str
-    size: int
+    name: str  # on the hub, or a folder's absolute path
+    size: int  # the side in pixels of the square that it sees
+    frame: str = "centre"  # the largest square in the photo's "centre", or the "whole" photo, resized to a square
 
     def __str__(self) -> str:
-        return f"{self.name} at {self.size} px"
+        return f"{self.name} at {self.size} px" + (" (whole frame)" if self.frame == "whole" else "")
+
+
+@dataclass
+class FeatureMatrix:
+    """What one encoder made of the images. Loaded from a file, `values` stays on disk until it is read."""
+
+    values: Matrix | Rows  # (images, the encoder's width)
+    backbone: Backbone | None = None  # None for imported rows of unknown origin
 
 
 @dataclass
@@ -31,31 +40,32 @@ class Shard:
     listing: str
 
 
-class _ChosenRows(Rows):
-    def __init__(self, source: Matrix | Rows, chosen: Indices) -> None:
-        self.source, self.chosen = source, chosen
-        self.shape, self.dtype = (len(chosen), source.shape[1]), source.dtype
-
-    def __getitem__(self, rows: slice | Indices) -> Matrix:
-        return self.source[self.chosen[rows]]
-
-
 @dataclass(kw_only=True)
 class Features(Hdf5Artifact):
-    """Image features with their labels. Loaded from a file, `values` stays on disk until it is read."""
+    """Images as a matrix an encoder, with their labels."""
 
     kind: ClassVar[str] = "features"
-    values: Matrix | Rows  # (images, width)
+    matrices: list[FeatureMatrix]
     labels: Indices  # (images,) into `classes`; -1 for an image without a class
     classes: list[str]
     images: list[str] | None = None  # each row's file name
     file_digests: Indices | None = None  # (images,) uint64, of each image file's bytes
-    backbone: Backbone | None = None
     columns: list[str] | None = None  # names of the columns, where they have any (from `encode`)
     unseen: list[str] = field(default_factory=list)  # a benchmark's own unseen classes
     held_out: Mask | None = None  # (images,) a benchmark's test images, which training leaves out
     skipped: dict[str, list[str]] = field(default_factory=dict)  # unreadable files: "images" and their "causes"
     shard: Shard | None = None
+
+    @property
+    def values(self) -> Matrix | Rows:
+        """The encoders' matrices side by side, in their order."""
+        return SideBySide([part.values for part in self.matrices]) if self.matrices[1:] else self.matrices[0].values
+
+    @property
+    def backbones(self) -> list[Backbone]:
+        """The encoders, or none if any is unknown."""
+        known = [part.backbone for part in self.matrices if part.backbone]
+        return known if len(known) == len(self.matrices) else []
 
     @property
     def width(self) -> int:
@@ -73,7 +83,7 @@ class Features(Hdf5Artifact):
         """Return these rows as features of their own, without reading them."""
         return replace(
             self,
-            values=_ChosenRows(self.values, rows),
+            matrices=[replace(part, values=ChosenRows(part.values, rows)) for part in self.matrices],
             labels=self.labels[rows],
             images=None if self.images is None else [self.images[row] for row in rows],
             file_digests=None if self.file_digests is None else self.file_digests[rows],
@@ -81,7 +91,7 @@ class Features(Hdf5Artifact):
         )
 
     def summary(self) -> str:
-        source = f" ({self.backbone})" if self.backbone else ""
+        source = f" ({named(self.backbones)})" if self.backbones else ""
         classes = len(np.unique(self.labels[self.labels >= 0]))
         return f"{len(self.labels):,} images of {classes:,} classes, {self.width:,} features each{source}"
 
@@ -89,13 +99,18 @@ class Features(Hdf5Artifact):
         return {
             "images": len(self.labels),
             "width": self.width,
-            "backbone": str(self.backbone) if self.backbone else None,
+            "backbone": named(self.backbones) or None,
             "classes": self.classes,
             "unseen": self.unseen,
             "held_out": 0 if self.held_out is None else int(self.held_out.sum()),
             "skipped": self.skipped.get("images", []),
             "shard": f"{self.shard.index}/{self.shard.count}" if self.shard else None,
         }
+
+
+def named(backbones: Iterable[Backbone]) -> str:
+    """Return encoders as a message names them."""
+    return " and ".join(map(str, backbones))
 
 
 def row_digests(rows: Matrix) -> Indices:

@@ -8,9 +8,9 @@ from typing import Self
 import msgspec
 
 from attrtool import files
-from attrtool.artifacts.artifact import MADE_BY, Artifact, kind_in
-from attrtool.artifacts.headers import FOREIGN, read_document
+from attrtool.artifacts.artifact import Artifact
 from attrtool.errors import AttrtoolError
+from attrtool.storage.headers import FOREIGN, MADE_BY, kind_in, read_document
 
 
 @dataclass(kw_only=True)

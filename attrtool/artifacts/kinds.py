@@ -6,12 +6,12 @@ from attrtool.artifacts.articles import Articles
 from attrtool.artifacts.artifact import Artifact
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Features
-from attrtool.artifacts.headers import read_document, read_kind
 from attrtool.artifacts.model import Model
 from attrtool.artifacts.tfidf import TfIdf
 from attrtool.artifacts.topics import Topics
 from attrtool.artifacts.vocabulary import Vocabulary
 from attrtool.errors import AttrtoolError
+from attrtool.storage.headers import read_document, read_kind
 
 _ALL: tuple[type[Artifact], ...] = (Articles, TfIdf, Topics, Vocabulary, Associations, Features, Model)
 KINDS = {artifact.kind: artifact for artifact in _ALL}

@@ -75,7 +75,7 @@ def with_articles(model: Model, articles: Articles, device: str = "auto") -> Mod
 
 def redescribed(model: Model, rows: Indices, fresh: Descriptions) -> Model:
     """Return a copy of the model in which these unseen classes have other descriptions."""
-    from attrtool.attributes.mining import mentions
+    from attrtool.vocabulary.mining import mentions
 
     model, _ = with_classes(model, [])
     associations = model.associations
@@ -110,7 +110,7 @@ def _overwritten(old: Descriptions, fresh: Descriptions, rows: Indices) -> Descr
 
 def place(model: Model, rows: Indices) -> None:
     """Set the points of these classes to what their descriptions predict."""
-    from attrtool.attributes import similarity
+    from attrtool.methods.prototypes import similarity
 
     if prototypes := model.prototypes:
         views = similarity.views_of(model.associations, model.teaching)

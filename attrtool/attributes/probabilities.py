@@ -7,8 +7,8 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, Vector, sigmoid
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model
-from attrtool.attributes import space
 from attrtool.inputs.images import Images
+from attrtool.methods import space
 
 Blocks = Iterator[tuple[Indices, Matrix]]
 
@@ -22,7 +22,7 @@ def numbered_blocks(features: Features | Images) -> Blocks:
 def predict(model: Model, data: Features | Images, device: str = "auto") -> Blocks:
     """Yield row numbers with the probability of each attribute. Unreadable images are left out."""
     if model.predictor == "network" and model.network:
-        from attrtool.attributes.networks import attribute_probabilities
+        from attrtool.methods.al_halah.networks import attribute_probabilities
 
         yield from attribute_probabilities(model.network, data, device)
         return

@@ -8,13 +8,16 @@ from attrtool.arrays import Indices, Matrix
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model, Sample, ScoreStatistics
-from attrtool.attributes import calibration, detectors, extension, folds, logistic, probabilities, prototypes, space
-from attrtool.attributes.folds import Folds
-from attrtool.attributes.pairing import fitted_digests, pair
+from attrtool.attributes import extension, probabilities
+from attrtool.encoders import checkpoints
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images
-from attrtool.vision import checkpoints
-from attrtool.vision.settings import TrainingSettings
+from attrtool.methods import calibration, folds, space
+from attrtool.methods.al_halah.settings import TrainingSettings
+from attrtool.methods.folds import Folds
+from attrtool.methods.pairing import fitted_digests, pair
+from attrtool.methods.prototypes import detectors, fitting
+from attrtool.methods.sharmanska import logistic
 
 _STATISTICS_IMAGES = 50_000
 _FEWEST_TO_FORECAST, _USUAL_UNSEEN = 6, 10
@@ -59,13 +62,16 @@ def train(
     rows = data.read(held_out.rows)
     moments = space.measure(data, labels, len(model.classes), space.choose_histogram(histogram, rows, held_out.labels))
     files = [] if data.file_digests is None else [data.file_digests[labels >= 0]]
-    model.fitted, model.backbone = np.unique(np.concatenate([moments.digests, *files])), data.backbone
+    model.fitted, model.backbone = (
+        np.unique(np.concatenate([moments.digests, *files])),
+        next(iter(data.backbones), None),
+    )
     model.space, means = space.fit(moments)
-    seen = prototypes.Training(
+    seen = fitting.Training(
         model.space, means, moments.counts, model.teaching, held_out, space.whitened(model.space, rows)
     )
     # Every model on features gets prototypes, so that either recipe of `augment` can follow.
-    model.prototypes, better = prototypes.fit(model.associations, seen, settings.seed)
+    model.prototypes, better = fitting.fit(model.associations, seen, settings.seed)
     extension.place(model, np.flatnonzero(model.unseen))
 
     present = model.associations.present
@@ -105,14 +111,14 @@ def _some_of(held_out: Folds, rows: Indices) -> Folds:
 def _fit_network(
     model: Model, associations: Associations, data: Features | Images, labels: Indices, settings: TrainingSettings
 ) -> None:
-    from attrtool.attributes.networks import fit_network
+    from attrtool.methods.al_halah.networks import fit_network
 
     model.network = fit_network(data, labels, associations.present, associations.joint, settings)
 
 
 def _held_out_network(model: Model, data: Features, labels: Indices, fold: Folds, settings: TrainingSettings) -> Matrix:
     """Return a fold's probabilities from a network that never saw it, and so doesn't start from the joint model."""
-    from attrtool.attributes.networks import attribute_probabilities, fit_network
+    from attrtool.methods.al_halah.networks import attribute_probabilities, fit_network
 
     apart = replace(settings, checkpoint=checkpoints.part(settings.checkpoint, "held-out"))
     network = fit_network(

@@ -5,13 +5,15 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from attrtool.arrays import Indices, Matrix, class_sums
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.artifacts.model import Evidence, Hybrid, Model
-from attrtool.attributes import probabilities, space, transduction
-from attrtool.attributes.class_points import class_points
-from attrtool.augmentation import tuning
-from attrtool.augmentation.autoencoder import Design, Problem, hybrid_codes
+from attrtool.attributes import probabilities
 from attrtool.errors import AttrtoolError
+from attrtool.methods import space
+from attrtool.methods.prototypes import transduction
+from attrtool.methods.prototypes.class_points import class_points
+from attrtool.methods.sharmanska import tuning
+from attrtool.methods.sharmanska.autoencoder import Design, Problem, hybrid_codes
 
 _MOST_UNLABELLED = 1000
 _MOST_SHOTS = 10_000
@@ -42,7 +44,7 @@ def by_prototypes(model: Model, dims: int = 50) -> Model:
 def examples_of(model: Model, rows: Matrix, labels: Indices, device: str) -> tuning.Examples:
     """Return feature rows of these classes as the autoencoder sees them."""
     assert model.space
-    features = Features(values=rows, labels=labels, classes=model.classes)
+    features = Features(matrices=[FeatureMatrix(rows)], labels=labels, classes=model.classes)
     _, predicted = probabilities.gather(probabilities.predict(model, features, device))
     local = np.unique(labels, return_inverse=True)[1]
     return tuning.Examples(space.standardised(model.space, rows), predicted, local, model.associations.present[labels])
@@ -57,7 +59,7 @@ def by_autoencoder(
     device: str = "auto",
 ) -> Model:
     """Return the model with Sharmanska's hybrid representation. Regularisers that are not `given` are chosen."""
-    from attrtool.attributes.calibration import softmax_weights
+    from attrtool.methods.calibration import softmax_weights
 
     assert model.shots
     shots, given = model.shots, given or {}

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from attrtool.arrays import Matrix, sigmoid
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.artifacts.model import Model
-from attrtool.attributes import probabilities, ridge, space
-from attrtool.attributes.class_points import class_points
-from attrtool.attributes.directions import Directions
-from attrtool.augmentation.autoencoder import hybrid_codes
+from attrtool.attributes import probabilities
 from attrtool.inputs.images import Images
+from attrtool.methods import ridge, space
+from attrtool.methods.prototypes.class_points import class_points
+from attrtool.methods.prototypes.directions import Directions
+from attrtool.methods.sharmanska.autoencoder import hybrid_codes
 
 
 def encode_blocks(model: Model, data: Features | Images, device: str = "auto") -> probabilities.Blocks:
@@ -47,5 +48,7 @@ def encode(model: Model, data: Features | Images, device: str = "auto") -> Featu
     columns = [*named, *(f"non-semantic {number + 1}" for number in range(values.shape[1] - len(named)))]
     data = data.take(numbers)
     if isinstance(data, Features):
-        return replace(data, values=values, columns=columns, backbone=None, shard=None)
-    return Features(values=values, labels=data.labels, classes=data.classes, images=data.names, columns=columns)
+        return replace(data, matrices=[FeatureMatrix(values)], columns=columns, shard=None)
+    return Features(
+        matrices=[FeatureMatrix(values)], labels=data.labels, classes=data.classes, images=data.names, columns=columns
+    )

@@ -9,9 +9,10 @@ from attrtool import names
 from attrtool.arrays import Matrix
 from attrtool.artifacts.features import Features, digests_of_rows, row_digests
 from attrtool.artifacts.model import Model, Shots
-from attrtool.attributes import extension, transduction
-from attrtool.attributes.pairing import refuse_near_misses
+from attrtool.attributes import extension
 from attrtool.errors import AttrtoolError
+from attrtool.methods.pairing import refuse_near_misses
+from attrtool.methods.prototypes import transduction
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from click.core import ParameterSource
 from attrtool.cli.options import bundle, recipe_option
 
 if TYPE_CHECKING:
-    from attrtool.augmentation.autoencoder import Design
+    from attrtool.methods.sharmanska.autoencoder import Design
 
 _COUNT, _WEIGHT = click.IntRange(1), click.FloatRange(0, min_open=True)
 _REGULARISERS = {"alpha": "U_A", "beta": "U_B", "gamma": "W_B", "eta": "the margin loss"}
@@ -45,7 +45,7 @@ autoencoder_options = bundle(
 
 def design_of(method: str, options: dict[str, Any]) -> tuple[str, "Design", dict[str, float], str]:
     """Return the method, the design, the regularisers that were given, and where to choose the others."""
-    from attrtool.augmentation.autoencoder import Design
+    from attrtool.methods.sharmanska.autoencoder import Design
 
     source = click.get_current_context().get_parameter_source
     if method == "prototype" and (used := [name for name in options if source(name) is ParameterSource.COMMANDLINE]):

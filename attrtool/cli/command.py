@@ -129,7 +129,7 @@ def _try_writing(path: Path, folder: Path) -> None:
 
 def _check_cuda(device: str) -> None:
     if device.startswith("cuda"):
-        from attrtool.vision.devices import resolve
+        from attrtool.encoders.devices import resolve
 
         resolve(device)
 

@@ -20,7 +20,7 @@ def demo(output: Path, recipe: str, seed: int, device: str) -> None:
     The first run downloads the backbone (90 MB).
     """
     from attrtool.artifacts.model import Model
-    from attrtool.pipeline import census, graph, work
+    from attrtool.pipeline import class_split, graph, work
     from attrtool.prediction.answers import answer, candidates_among, classifier_for
     from attrtool.prediction.classifier import Choices
     from attrtool.prediction.intake import take_in
@@ -45,7 +45,7 @@ def demo(output: Path, recipe: str, seed: int, device: str) -> None:
         device=device,
         trains_network=recipe == "paper",
     )
-    found = census.take(request.images, request.articles, unseen=world / "unseen.txt", shots=request.shots)
+    found = class_split.take(request.images, request.articles, unseen=world / "unseen.txt", shots=request.shots)
     plan = graph.plan(request, found)
     results = carry_out(plan)
 
@@ -65,7 +65,7 @@ def demo(output: Path, recipe: str, seed: int, device: str) -> None:
 
 def _draw(world: Path, seed: int) -> None:
     """Draw the world unless it is there, which keeps the stages current. Never touch a folder of the user's."""
-    from attrtool.pipeline.world import draw
+    from attrtool.pipeline.demo_data import draw
 
     mark, text = world / "README.txt", _MARK.format(seed).encode()
     if world.exists() and not (mark.is_file() and mark.read_bytes() == text):

@@ -166,8 +166,8 @@ def _attributes(
     MODEL may also be the result of optimize-assoc --method joint.
     """
     from attrtool.artifacts.associations import Associations
-    from attrtool.artifacts.headers import read_kind
     from attrtool.evaluation import attributes
+    from attrtool.storage.headers import read_kind
 
     joint = read_kind(model) == Associations.kind and not articles
     loaded = attributes.joint_model(Associations.load(model)) if joint else load_model(model, articles, device)

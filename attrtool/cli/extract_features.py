@@ -59,11 +59,11 @@ def extract_features(
     IMAGES is a folder with a subfolder a class, or a CSV of path and class. An interrupted run resumes.
     """
     from attrtool.artifacts.features import Backbone
+    from attrtool.encoders import checkpoints
     from attrtool.inputs.images import list_images
-    from attrtool.vision import checkpoints
 
     listed = list_images(images)
-    from attrtool.vision.extraction import extract
+    from attrtool.encoders.extraction import extract
 
     features = extract(
         listed,

@@ -95,14 +95,14 @@ def fetch_articles(
     review: Path | None,
     relatedness: float,
     output: Output,
-    **manners: Any,
+    **rate_limits: Any,
 ) -> None:
     """Find the articles that describe each class.
 
     CLASSES is a list of names, or of synsets with their terms. Without it, every article in a folder is a class.
     """
     from attrtool.articles.fetch import fetch
-    from attrtool.articles.manners import Manners
+    from attrtool.articles.rate_limits import RateLimits
     from attrtool.articles.sources import Settings, has_class_names
     from attrtool.inputs.classes import read_classes
     from attrtool.inputs.titles import write_titles
@@ -114,7 +114,7 @@ def fetch_articles(
     if listed == []:
         raise AttrtoolError(f"{classes}: no class to find an article for; write one name a line")
     outcome = fetch(
-        listed, sources or [WIKIPEDIA], titles, Settings(language, Manners(**manners), refresh, relatedness)
+        listed, sources or [WIKIPEDIA], titles, Settings(language, RateLimits(**rate_limits), refresh, relatedness)
     )
     outcome.warn()
     if review:

@@ -43,6 +43,6 @@ def init_assoc(
 
     from attrtool.artifacts.tfidf import TfIdf
     from attrtool.artifacts.vocabulary import Vocabulary
-    from attrtool.attributes.mining import initial_associations
+    from attrtool.vocabulary.mining import initial_associations
 
     output.save(initial_associations(TfIdf.load(tfidf), Vocabulary.load(vocab)))

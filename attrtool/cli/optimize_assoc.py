@@ -43,8 +43,9 @@ def optimize_assoc(
     """
     from attrtool.artifacts.associations import Associations
     from attrtool.artifacts.features import Features
-    from attrtool.attributes.pairing import pair
-    from attrtool.vision import checkpoints, loading, ranks
+    from attrtool.encoders import checkpoints, ranks
+    from attrtool.methods.al_halah import loading
+    from attrtool.methods.pairing import pair
 
     settings = training_settings(seed=seed, device=device, checkpoint=output.checkpoint, **training)
     method = method or ("joint" if recipe == "paper" or settings.on_pixels else "repair")
@@ -56,12 +57,12 @@ def optimize_assoc(
     associations = Associations.load(assoc)
     data = loading.load_training_data(features, settings, lambda images: pair(associations, images).labels >= 0)
     if method == "repair" and isinstance(data, Features):
-        from attrtool.attributes.repair import repair
+        from attrtool.methods.prototypes.repair import repair
 
         optimized = repair(associations, data, seed)
     else:
         labels = pair(associations, data).labels
-        from attrtool.attributes.joint import optimize
+        from attrtool.methods.al_halah.joint import optimize
 
         optimized = optimize(associations, data, labels, settings, beta1, beta2)
     if ranks.is_writer():

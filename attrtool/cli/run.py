@@ -103,7 +103,7 @@ def run(
     Classes that have an article and no images are unseen, as are those of --unseen. The result is model.h5 in the
     work folder. Where unseen classes have images, the zero-shot accuracy is printed.
     """
-    from attrtool.pipeline import census, graph, scripts, work
+    from attrtool.pipeline import class_split, graph, scripts, work
 
     site, gpu = ([f"--{name}={passed[name]}" for name in group if passed[name]] for group in (_SITE, _GPU))
     if (site or gpu or sbatch) and script != "slurm":
@@ -112,7 +112,7 @@ def run(
     if on_pixels and shots:
         raise click.UsageError("--shots needs a model on features, so it doesn't go with --network or --fine-tune")
     _refuse_streams([*images, *articles, shots, passed["titles"]], script)
-    found = census.take(images, articles, classes, unseen, shots, output / work.FEATURES)
+    found = class_split.take(images, articles, classes, unseen, shots, output / work.FEATURES)
     if on_pixels and found.form != "photos":
         raise click.UsageError(f"{images[0]}: --network and --fine-tune train on pixels; give the folder of images")
     ctx = click.get_current_context()

@@ -13,7 +13,8 @@ from attrtool.cli.command import command, paths_of
 from attrtool.cli.options import InputPath, OutputPath
 
 if TYPE_CHECKING:
-    from attrtool.artifacts.artifact import Artifact, Provenance
+    from attrtool.artifacts.artifact import Artifact
+    from attrtool.storage.headers import Provenance
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def stage(
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
         def staged(output: Path, skip_current: bool, **values: Any) -> None:
-            from attrtool.artifacts.headers import read_provenance
+            from attrtool.storage.headers import read_provenance
 
             ctx = click.get_current_context()
             provenance = _provenance(ctx, values, {"device", "threads", *incidental})
@@ -88,7 +89,7 @@ def _provenance(ctx: click.Context, values: dict[str, Any], left_out: set[str]) 
     import msgspec
 
     from attrtool import files
-    from attrtool.artifacts.artifact import Provenance
+    from attrtool.storage.headers import Provenance
 
     inputs = {param.name: param.type for param in ctx.command.params if isinstance(param.type, InputPath)}
     left_out |= paths_of(ctx, OutputPath).keys()

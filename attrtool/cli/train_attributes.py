@@ -51,9 +51,10 @@ def train_attributes(
     resumes when it is interrupted and runs under torchrun.
     """
     from attrtool.artifacts.associations import Associations
-    from attrtool.attributes.pairing import trainable
     from attrtool.attributes.training import train
-    from attrtool.vision import checkpoints, loading, ranks
+    from attrtool.encoders import checkpoints, ranks
+    from attrtool.methods.al_halah import loading
+    from attrtool.methods.pairing import trainable
 
     settings = training_settings(seed=seed, device=device, checkpoint=output.checkpoint, **training)
     predictor = predictor or ("network" if recipe == "paper" or settings.on_pixels else "prototype")

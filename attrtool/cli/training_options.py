@@ -9,7 +9,7 @@ from attrtool.cli.backbone_options import backbone_options
 from attrtool.cli.options import bundle
 
 if TYPE_CHECKING:
-    from attrtool.vision.settings import TrainingSettings
+    from attrtool.methods.al_halah.settings import TrainingSettings
 
 _COUNT, _RATE = click.IntRange(1), click.FloatRange(0, 1, min_open=True)
 
@@ -40,7 +40,7 @@ def training_settings(
 ) -> "TrainingSettings":
     """Return the settings for the values of `training_options`, which a command can collect as `**training`."""
     from attrtool.artifacts.features import Backbone
-    from attrtool.vision.settings import TrainingSettings
+    from attrtool.methods.al_halah.settings import TrainingSettings
 
     if options["network"] and options["fine_tune"]:
         raise click.UsageError("--network trains from scratch and --fine-tune trains the backbone; give only one")

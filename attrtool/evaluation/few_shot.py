@@ -12,14 +12,14 @@ from attrtool import progress
 from attrtool.arrays import Indices, Matrix, class_sums
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model
-from attrtool.attributes import space
-from attrtool.attributes.class_points import class_points
-from attrtool.augmentation import neighbours, tuning
 from attrtool.augmentation.augmenting import examples_of
-from attrtool.augmentation.autoencoder import Design
 from attrtool.errors import AttrtoolError
 from attrtool.evaluation import metrics
 from attrtool.evaluation.scorable import Scorable
+from attrtool.methods import space
+from attrtool.methods.prototypes.class_points import class_points
+from attrtool.methods.sharmanska import neighbours, tuning
+from attrtool.methods.sharmanska.autoencoder import Design
 
 log = logging.getLogger(__name__)
 

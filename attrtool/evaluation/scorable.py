@@ -11,9 +11,9 @@ from attrtool import names
 from attrtool.arrays import Indices, Mask
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model
-from attrtool.attributes.pairing import known_by
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images
+from attrtool.methods.pairing import known_by
 from attrtool.prediction.intake import take_in
 
 log = logging.getLogger(__name__)

@@ -8,17 +8,18 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from attrtool import files, names, progress
 from attrtool.arrays import Array, Mask, Matrix, unit
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Features
-from attrtool.artifacts.hdf5 import Rows, blocks
 from attrtool.artifacts.vocabulary import Attribute, Vocabulary
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.benchmark import CLASS_NAMES
 from attrtool.inputs.delimited import write_rows
+from attrtool.rows import Rows, blocks
 
 log = logging.getLogger(__name__)
 
@@ -93,8 +94,13 @@ def write_features(path: Path, features: Features) -> None:
         write_rows(path, _feature_rows(features))
         return
     extras = {"columns": features.columns, "unseen": features.unseen or None, "held_out": features.held_out}
-    if features.backbone:
-        extras |= {"backbone": [features.backbone.name], "size": np.array([features.backbone.size])}
+    if backbones := features.backbones:
+        widths = [part.values.shape[1] for part in features.matrices]
+        extras |= {
+            "backbone": [backbone.name for backbone in backbones],
+            "size": np.array([backbone.size for backbone in backbones]),
+            "encoders": [msgspec.json.encode(list(zip(backbones, widths, strict=True))).decode()],
+        }
     if path.suffix.lower() == ".npz":
         named = {"classes": features.classes, "files": features.images}
         _write_npz(path, {"X": features.values, "y": features.labels, **named, **extras})

@@ -6,17 +6,18 @@ import unicodedata
 from collections import Counter
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from attrtool import names
 from attrtool.arrays import Indices, Matrix
-from attrtool.artifacts.features import Backbone, Features
-from attrtool.artifacts.hdf5 import blocks
+from attrtool.artifacts.features import Backbone, FeatureMatrix, Features
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import benchmark, bounds, headings
 from attrtool.inputs.array_files import Arrays, format_of
 from attrtool.inputs.delimited import column, heading
-from attrtool.inputs.grid import read_grid
+from attrtool.inputs.numeric_tables import read_numeric_table
+from attrtool.rows import blocks
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ VALUES = ("X", "features", "x")
 LABELS = ("y", "labels", "Y")
 CLASSES = ("classes", benchmark.CLASS_NAMES, "class_names")
 IMAGES = ("files", "image_files", "images", "paths")
-VARIABLES = (*VALUES, *LABELS, *CLASSES, *IMAGES, "columns", "unseen", "held_out", "backbone", "size")
+VARIABLES = (*VALUES, *LABELS, *CLASSES, *IMAGES, "columns", "unseen", "held_out", "backbone", "size", "encoders")
 
 _CLASS_HEADINGS = (*(name for name in headings.CLASS if name not in ("name", "names")), "target", "y")
 
@@ -42,7 +43,9 @@ def from_arrays(arrays: Arrays, splits: Arrays | None = None) -> Features:
         values = values.T
     if len(values) != len(labels):
         raise AttrtoolError(f"{arrays.path}: {name} has shape {arrays.found[name].shape}, for {len(labels):,} labels")
-    features = Features(values=storable(values, arrays.path), labels=labels, classes=classes, images=images)
+    features = Features(
+        matrices=[FeatureMatrix(storable(values, arrays.path))], labels=labels, classes=classes, images=images
+    )
     _add_exported(features, arrays)
     if splits:
         split = benchmark.read_split(splits, labels, classes)
@@ -95,15 +98,25 @@ def _add_exported(features: Features, arrays: Arrays) -> None:
         features.held_out = arrays.integers("held_out") != 0
         if len(features.held_out) != len(features.labels):
             raise AttrtoolError(f"{arrays.path}: held_out must have a 0 or 1 for each of the images")
-    if all(name in arrays.found and arrays.found[name].size == 1 for name in ("backbone", "size")):
-        features.backbone = Backbone(arrays.texts("backbone")[0], int(arrays.integers("size")[0]))
+    if "encoders" in arrays.found:  # as `export` writes them
+        backbones, widths = zip(
+            *msgspec.json.decode(arrays.texts("encoders")[0], type=list[tuple[Backbone, int]]), strict=True
+        )
+        if sum(widths) == features.width:
+            features.matrices = list(
+                map(FeatureMatrix, np.hsplit(features.values[:], np.cumsum(widths)[:-1]), backbones)
+            )
+    elif all(name in arrays.found and arrays.found[name].size == 1 for name in ("backbone", "size")):
+        features.matrices[0].backbone = Backbone(arrays.texts("backbone")[0], int(arrays.integers("size")[0]))
 
 
 def from_text(path: Path) -> Features:
     """Return the features of a delimited file: a row an image, with its class and its file name if it has them."""
-    grid = read_grid(path, _CLASS_HEADINGS, samples=True)
-    values, columns = grid.values, grid.columns
-    texts = [(title, cells) for title, cells in grid.texts if not (heading(title) in headings.INDEX and _counts(cells))]
+    numbers = read_numeric_table(path, _CLASS_HEADINGS, samples=True)
+    values, columns = numbers.values, numbers.columns
+    texts = [
+        (title, cells) for title, cells in numbers.texts if not (heading(title) in headings.INDEX and _counts(cells))
+    ]
 
     def take(at: int | None) -> list[str] | None:
         return None if at is None else texts.pop(at)[1]
@@ -124,7 +137,13 @@ def from_text(path: Path) -> Features:
     if classes and all(re.fullmatch(r"\d\.\d+e\+0\d|\d{1,9}\.0+", name) for name in set(classes)):
         classes = [f"{float(name):.10g}" for name in classes]  # labels that were saved as floats
     labels, distinct = numbered(classes or [""] * len(values), path)
-    return Features(values=storable(values, path), labels=labels, classes=distinct, images=images, columns=columns)
+    return Features(
+        matrices=[FeatureMatrix(storable(values, path))],
+        labels=labels,
+        classes=distinct,
+        images=images,
+        columns=columns,
+    )
 
 
 def _counts(cells: list[str]) -> bool:

@@ -9,33 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from attrtool import names
-from attrtool.arrays import Indices, Matrix
-from attrtool.artifacts.features import Backbone, Features
-from attrtool.artifacts.hdf5 import Rows
-from attrtool.artifacts.headers import is_hdf5
+from attrtool.artifacts.features import Backbone, Features, named
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import benchmark, feature_files
 from attrtool.inputs.array_files import format_of, read_arrays
+from attrtool.rows import StackedRows
+from attrtool.storage.headers import is_hdf5
 
 log = logging.getLogger(__name__)
 
 Part = tuple[Path, Features]
-
-
-class _JoinedRows(Rows):
-    def __init__(self, parts: Sequence[Matrix | Rows]) -> None:
-        self.parts = parts
-        self.starts = np.cumsum([0, *(len(part) for part in parts)])
-        self.shape = (int(self.starts[-1]), parts[0].shape[1])
-        self.dtype = np.result_type(*(part.dtype for part in parts))
-
-    def __getitem__(self, rows: slice | Indices) -> Matrix:
-        wanted = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
-        owners = np.searchsorted(self.starts, wanted, side="right") - 1
-        found = np.empty((len(wanted), self.shape[1]), self.dtype)
-        for owner in np.unique(owners):
-            found[owners == owner] = self.parts[owner][wanted[owners == owner] - self.starts[owner]]
-        return found
 
 
 def read_features(paths: Sequence[Path], backbone: Backbone | None = None) -> Features:
@@ -47,9 +30,9 @@ def read_features(paths: Sequence[Path], backbone: Backbone | None = None) -> Fe
         twice = next(path for at, path in enumerate(paths) if path.resolve() in map(Path.resolve, paths[:at]))
         raise AttrtoolError(f"{twice} is given twice; give each file once")
     for path, part in parts:
-        if backbone and part.backbone not in (None, backbone):
-            raise AttrtoolError(f"{path} was made by {part.backbone}, not {backbone}; leave out --backbone")
-        part.backbone = backbone or part.backbone
+        if backbone and part.backbones not in ([], [backbone]):
+            raise AttrtoolError(f"{path} was made by {named(part.backbones)}, not {backbone}; leave out --backbone")
+        part.matrices[0].backbone = backbone or part.matrices[0].backbone
     features = _joined(parts)
     if not (features.labels >= 0).any():
         log.warning("no image has a class, so these features serve only for prediction")
@@ -110,8 +93,8 @@ def _joined(every: list[Part]) -> Features:
         raise AttrtoolError(f"{every[0][0]}: no images")
     (first_path, first), parts = filled[0], [part for _, part in filled]
     for path, part in every:
-        if part.backbone != first.backbone:
-            made = [features.backbone or "an unnamed backbone" for features in (part, first)]
+        if part.backbones != first.backbones:
+            made = [named(features.backbones) or "an unnamed backbone" for features in (part, first)]
             raise AttrtoolError(f"{path} was made by {made[0]}, but {first_path} by {made[1]}; they cannot be joined")
     for path, part in filled:
         if part.width != first.width:
@@ -133,7 +116,10 @@ def _joined(every: list[Part]) -> Features:
     skipped = [part.skipped for _, part in every]
     return replace(
         first,
-        values=_JoinedRows([part.values for part in parts]) if parts[1:] else first.values,
+        matrices=[
+            replace(own, values=StackedRows([part.matrices[place].values for part in parts])) if parts[1:] else own
+            for place, own in enumerate(first.matrices)
+        ],
         labels=np.concatenate(labels),
         classes=classes,
         images=list(chain(*images)) if len(images) == len(parts) else None,

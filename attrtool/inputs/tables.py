@@ -16,7 +16,7 @@ from attrtool.inputs import benchmark, bounds, feature_files, headings
 from attrtool.inputs.array_files import Arrays, format_of, read_arrays
 from attrtool.inputs.classes import read_classes, read_names
 from attrtool.inputs.delimited import column, heading
-from attrtool.inputs.grid import read_grid
+from attrtool.inputs.numeric_tables import read_numeric_table
 
 log = logging.getLogger(__name__)
 
@@ -82,16 +82,16 @@ def _listed(path: Path | None, table: _Table) -> list[str] | None:
 
 
 def _from_text(path: Path) -> _Table:
-    grid = read_grid(path, headings.NAME)
-    texts = sorted(grid.texts, key=lambda text: all(cell.isdecimal() for cell in text[1]))
+    numbers = read_numeric_table(path, headings.NAME)
+    texts = sorted(numbers.texts, key=lambda text: all(cell.isdecimal() for cell in text[1]))
     named = [text for text in texts if not all(cell.isdecimal() for cell in text[1])]
     named = named or [text for text in texts if heading(text[0]) in headings.NAME]
     if not named:
-        return _Table(grid.values, None, grid.columns)
+        return _Table(numbers.values, None, numbers.columns)
     title, cells = named.pop(column([title for title, _ in named], headings.NAME) or 0)
     if named:
         log.warning("%s: left out, as they hold no numbers: the columns %s", path, names.listed(t for t, _ in named))
-    table = _Table(grid.values, cells, grid.columns, oriented=heading(title) in headings.CLASS[:7])
+    table = _Table(numbers.values, cells, numbers.columns, oriented=heading(title) in headings.CLASS[:7])
     return table.transposed() if heading(title) in headings.ATTRIBUTE else table
 
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from attrtool import files
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.delimited import Sheet, column, find_header, heading
-from attrtool.inputs.grid import read_grid
+from attrtool.inputs.numeric_tables import read_numeric_table
 
 WORD_HEADINGS = ("word", "words", "term", "attribute", "lemma")
 _LISTED_HEADINGS = ("word", "name", *WORD_HEADINGS)  # an exported vocabulary has its stems under `term`
@@ -38,13 +38,13 @@ def read_words(path: Path) -> list[str]:
 
 def read_ratings(path: Path) -> dict[str, float]:
     """Return each word's rating, by the word in lower case. A word that is rated twice gets the mean."""
-    grid = read_grid(path, WORD_HEADINGS)
-    texts = [text for text in grid.texts if heading(text[0]) in WORD_HEADINGS] or grid.texts
-    at = 0 if grid.values.shape[1] == 1 else column(grid.columns or [], _RATING_HEADINGS)
+    numbers = read_numeric_table(path, WORD_HEADINGS)
+    texts = [text for text in numbers.texts if heading(text[0]) in WORD_HEADINGS] or numbers.texts
+    at = 0 if numbers.values.shape[1] == 1 else column(numbers.columns or [], _RATING_HEADINGS)
     if len(texts) != 1 or at is None:
         raise AttrtoolError(f"{path}: cannot tell the columns of words and of ratings; head them `word` and `rating`")
     ratings = defaultdict(list)
-    for word, rating in zip(texts[0][1], grid.values[:, at].tolist(), strict=True):
+    for word, rating in zip(texts[0][1], numbers.values[:, at].tolist(), strict=True):
         if word and abs(rating) < 1e30:  # not NaN: a word may be left unrated
             ratings[plain_word(word)].append(rating)
     if not ratings:

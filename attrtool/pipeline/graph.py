@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrtool.errors import AttrtoolError
 from attrtool.pipeline import work as own
-from attrtool.pipeline.census import Census
+from attrtool.pipeline.class_split import Census
 
 _SHARD = own.NOTES + "/shard-{}-of-{}.h5"
 _TASK = "TASK"  # job.sh puts the number of its array task in this one's place

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from attrtool.artifacts.headers import read_document
 from attrtool.errors import AttrtoolError
+from attrtool.storage.headers import read_document
 
 T = TypeVar("T")
 

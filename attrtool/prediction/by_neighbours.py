@@ -8,10 +8,10 @@ from attrtool.arrays import Indices, Matrix, Vector
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model
 from attrtool.attributes.probabilities import Blocks
-from attrtool.augmentation import neighbours
 from attrtool.augmentation.encoding import encode_blocks
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images
+from attrtool.methods.sharmanska import neighbours
 from attrtool.prediction.classifier import Choices, Classifier
 
 

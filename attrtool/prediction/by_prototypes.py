@@ -7,11 +7,12 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, Vector
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model
-from attrtool.attributes import space, transduction
-from attrtool.attributes.class_points import class_points
-from attrtool.attributes.directions import Directions
 from attrtool.attributes.probabilities import Blocks, gather, numbered_blocks
 from attrtool.inputs.images import Images
+from attrtool.methods import space
+from attrtool.methods.prototypes import transduction
+from attrtool.methods.prototypes.class_points import class_points
+from attrtool.methods.prototypes.directions import Directions
 from attrtool.prediction.classifier import Choices, LinearClassifier
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from attrtool.arrays import Indices, Mask
 from attrtool.artifacts.features import Features
-from attrtool.artifacts.headers import is_hdf5
 from attrtool.artifacts.model import Model
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images, list_images
+from attrtool.storage.headers import is_hdf5
 
 
 @dataclass
@@ -36,8 +36,8 @@ def require_match(model: Model, features: Features, source: object) -> None:
     """Refuse features that are not like those that the model was trained on."""
     if model.network and model.network.reads_pixels:
         raise AttrtoolError(f"{source}: this model's network reads pixels; give it images, not features")
-    if model.backbone and features.backbone and model.backbone != features.backbone:
-        raise AttrtoolError(f"{source}: features from {features.backbone}, but the model needs {model.backbone}")
+    if model.backbone and features.backbones and [model.backbone] != features.backbones:
+        raise AttrtoolError(f"{source}: features from {features.backbones[0]}, but the model needs {model.backbone}")
     if model.space and features.width != len(model.space.mean):
         raise AttrtoolError(
             f"{source}: {features.width:,} features an image, but the model needs {len(model.space.mean):,}"
@@ -76,7 +76,7 @@ def take_in(
             f"{paths[0]}: the model was made from features that name no backbone, so it takes no photos. "
             "Give it features, or import them with --backbone and train again"
         )
-    from attrtool.vision.extraction import extract
+    from attrtool.encoders.extraction import extract
 
     features = extract(images, model.backbone, device, tolerant=tolerant)
     causes = dict(zip(features.skipped.get("images", []), features.skipped.get("causes", []), strict=True))

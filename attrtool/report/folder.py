@@ -12,14 +12,14 @@ import msgspec
 
 from attrtool import files
 from attrtool.artifacts.articles import Articles
-from attrtool.artifacts.artifact import Artifact, Provenance, kind_in
+from attrtool.artifacts.artifact import Artifact
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.headers import is_hdf5, read_document, read_kind
 from attrtool.artifacts.kinds import load_any
 from attrtool.artifacts.model import Model
 from attrtool.artifacts.topics import Topics
 from attrtool.artifacts.vocabulary import Vocabulary
 from attrtool.errors import AttrtoolError
+from attrtool.storage.headers import Provenance, is_hdf5, kind_in, read_document, read_kind
 
 log = logging.getLogger(__name__)
 A = TypeVar("A", bound=Artifact)

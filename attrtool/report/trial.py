@@ -12,10 +12,10 @@ from attrtool.arrays import Indices, Mask, Matrix
 from attrtool.artifacts.features import Features
 from attrtool.artifacts.model import Model
 from attrtool.attributes import probabilities
-from attrtool.attributes.pairing import known_by
 from attrtool.errors import AttrtoolError
 from attrtool.evaluation import attributes, recognition
 from attrtool.evaluation.scorable import Scorable, class_rows
+from attrtool.methods.pairing import known_by
 from attrtool.prediction.answers import answer, classifier_for
 from attrtool.prediction.classifier import Choices, Classifier
 from attrtool.prediction.intake import Intake, require_match
@@ -60,7 +60,7 @@ def try_model(folder: Folder, choices: Choices) -> Trial | None:
     rng = np.random.default_rng(choices.seed)
     numbers = np.union1d(*(_spread(np.flatnonzero(side), rows, rng) for side in (of_unseen, ~of_unseen)))
     data = features.take(numbers)
-    data = replace(data, values=data.read())
+    data = replace(data, matrices=[replace(part, values=part.values[:]) for part in data.matrices])
     trial = Trial(
         path=path,
         data=data,

@@ -1,4 +1,4 @@
-"""Manners and recovery, against a stub that misbehaves."""
+"""Rate limits and recovery, against a stub that misbehaves."""
 
 import time
 from email.utils import formatdate
@@ -9,7 +9,7 @@ import pytest
 from attrtool import limits
 from attrtool.articles import client
 from attrtool.articles.addresses import api_url
-from attrtool.articles.manners import Manners, seconds_to_wait
+from attrtool.articles.rate_limits import RateLimits, seconds_to_wait
 from attrtool.errors import AttrtoolError
 from tests.articles import servers
 
@@ -86,7 +86,7 @@ def test_pauses_double_and_obey_retry_after(server, pauses):
         lambda request: request.reply(b"<html/>", 429, {"Retry-After": 17}),
         lambda request: request.reply({"error": {"code": "maxlag"}}, 200, {"Retry-After": 30}),
     ]
-    client.Client(server.url, Manners()).query(titles="Otter")
+    client.Client(server.url, RateLimits()).query(titles="Otter")
     assert pauses == pytest.approx([0, 1, 2, 17, 30], abs=0.5)
 
 
@@ -101,17 +101,17 @@ def test_the_rate_spaces_the_requests(fetch, server, pauses):
 
 
 def test_wikimedia_gets_200_requests_a_minute_and_a_rest_after_a_slow_reply():
-    assert Manners().rest(WIKIPEDIA, took=0.1) == pytest.approx(0.2)
-    assert Manners().rest(WIKIPEDIA, took=1.2) == 5
-    assert Manners().rest("http://127.0.0.1:8000/api.php", took=1.2) == 0
+    assert RateLimits().rest(WIKIPEDIA, took=0.1) == pytest.approx(0.2)
+    assert RateLimits().rest(WIKIPEDIA, took=1.2) == 5
+    assert RateLimits().rest("http://127.0.0.1:8000/api.php", took=1.2) == 0
 
 
 def test_wikimedia_needs_the_operators_contact():
     for contact in ("", "me"):
         with pytest.raises(AttrtoolError, match="--contact"):
-            Manners(contact).user_agent(WIKIPEDIA)
-    assert Manners("me@example.org").user_agent(WIKIPEDIA).endswith("(me@example.org)")
-    assert Manners().user_agent("https://wiki.example.org/api.php").startswith("attrtool/")
+            RateLimits(contact).user_agent(WIKIPEDIA)
+    assert RateLimits("me@example.org").user_agent(WIKIPEDIA).endswith("(me@example.org)")
+    assert RateLimits().user_agent("https://wiki.example.org/api.php").startswith("attrtool/")
 
 
 def test_addresses():

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from attrtool.articles.manners import Manners
 from attrtool.articles.mediawiki import MediaWiki
 from attrtool.articles.pages import Target
+from attrtool.articles.rate_limits import RateLimits
 from tests.articles import servers, world
 
 
@@ -19,7 +19,7 @@ def texts_asked(seen):
 
 def test_titles_go_fifty_a_request_and_are_matched_by_name(relay):
     titles = ["orca", "Grampus", "Ping", "Fawn", "Crane", "Bass", "Help:Otter", *(f"No {n}" for n in range(60))]
-    assert MediaWiki(relay.url, Manners()).look_up(titles) == {
+    assert MediaWiki(relay.url, RateLimits()).look_up(titles) == {
         "orca": Target("Killer whale", redirected=True),
         "Grampus": Target("Killer whale", redirected=True),
         "Fawn": Target("Deer", "Young", redirected=True),
@@ -30,16 +30,16 @@ def test_titles_go_fifty_a_request_and_are_matched_by_name(relay):
 
 
 def test_a_loop_alone_gives_no_page(wiki):
-    assert MediaWiki(wiki.url, Manners()).look_up(["Ping"]) == {}
+    assert MediaWiki(wiki.url, RateLimits()).look_up(["Ping"]) == {}
 
 
 def test_long_titles_are_spread_over_requests(relay):
-    assert MediaWiki(relay.url, Manners()).look_up([f"{'語' * 80}{n}" for n in range(50)]) == {}
+    assert MediaWiki(relay.url, RateLimits()).look_up([f"{'語' * 80}{n}" for n in range(50)]) == {}
     assert len(relay.seen) > 5
 
 
 def test_continuations_are_merged(relay):
-    links = MediaWiki(relay.url, Manners()).links(["Zorb", "Bass"])
+    links = MediaWiki(relay.url, RateLimits()).links(["Zorb", "Bass"])
     assert {title: sorted(found) for title, found in links.items()} == {
         title: sorted(world.MENUS[title]) for title in ("Zorb", "Bass")
     }
@@ -51,12 +51,12 @@ def test_properties_of_the_first_part_of_a_reply_are_kept():
     first = {"continue": {"excontinue": "1"}, "query": {"pages": [page | {"revisions": [{"revid": 3}]}]}}
     replies = [{"query": {}}, first, {"query": {"pages": [page | {"extract": "Otters swim."}]}}]
     with servers.stub(lambda request: request.reply(replies.pop(0))) as server:
-        read = MediaWiki(server.url, Manners()).read("Otter")
+        read = MediaWiki(server.url, RateLimits()).read("Otter")
     assert (read.text, read.revision) == ("Otters swim.", 3)
 
 
 def test_the_order_of_search_hits_does_not_matter(fetch, relay):
-    wiki = MediaWiki(relay.url, Manners())
+    wiki = MediaWiki(relay.url, RateLimits())
     hits = wiki.search(["fish", "unicorn"])
     assert hits["unicorn"] == [] and {"Tench", "Trout"} <= set(hits["fish"])
     expected, forward = fetch(["fish"], relay.url).titles, relay.usual

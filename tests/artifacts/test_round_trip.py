@@ -8,11 +8,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from attrtool.artifacts.artifact import Provenance
 from attrtool.artifacts.features import Backbone, Shard
-from attrtool.artifacts.hdf5 import Rows
 from attrtool.artifacts.kinds import KINDS, load_any
 from attrtool.errors import AttrtoolError
+from attrtool.rows import Rows
+from attrtool.storage.headers import Provenance
 
 FILES = ("articles.json", "tfidf.h5", "topics.h5", "vocab.json", "optimized.h5", "features.h5", "model.h5")
 AWKWARD = [
@@ -63,7 +63,7 @@ def artifacts(cli, toy, tmp_path_factory):
     found = {name: load_any(toy / name) for name in FILES}
     features = found["features.h5"].take(np.arange(0, 200, 20))
     features.images, features.columns, features.unseen = ["a"] * 10, ["b"] * features.width, ["c"]
-    features.backbone, features.shard = Backbone("d", 32), Shard(0, 1, "e")
+    features.matrices[0].backbone, features.shard = Backbone("d", 32), Shard(0, 1, "e")
     features.skipped = {"images": ["f"], "causes": ["g"]}
     folder = tmp_path_factory.mktemp("hybrid")
     features.save(folder / "shots.h5")

@@ -5,9 +5,11 @@ import pytest
 from scipy.optimize import check_grad
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.artifacts.model import Doubt
-from attrtool.attributes import calibration, folds, logistic, posterior, regression, ridge, space
+from attrtool.methods import calibration, folds, ridge, space
+from attrtool.methods.prototypes import posterior, regression
+from attrtool.methods.sharmanska import logistic
 
 
 @pytest.fixture
@@ -69,9 +71,11 @@ def test_the_forecast_averages_all_draws_of_rivals():
 
 
 def test_streamed_moments_equal_the_direct_ones(rng, monkeypatch):
-    monkeypatch.setattr("attrtool.artifacts.hdf5._BLOCK_VALUES", 70)
+    monkeypatch.setattr("attrtool.rows.BLOCK_VALUES", 70)
     x, labels = (1000 + rng.normal(size=(90, 6))).astype(np.float32), rng.integers(-1, 3, 90)
-    moments = space.measure(Features(values=x, labels=labels, classes=list("abc")), labels, 3, "none")
+    moments = space.measure(
+        Features(matrices=[FeatureMatrix(x)], labels=labels, classes=list("abc")), labels, 3, "none"
+    )
     np.testing.assert_allclose(moments.means, [x[labels == c].mean(0, dtype=float) for c in range(3)])
     np.testing.assert_allclose(moments.covariance(), np.cov(x[labels >= 0].T), atol=0.06)
 
@@ -79,7 +83,7 @@ def test_streamed_moments_equal_the_direct_ones(rng, monkeypatch):
 def test_the_logistic_predictor_equals_scikit_learns(rng):
     labels, present = np.arange(300) % 6, np.array([[1, 0], [0, 1], [1, 1], [0, 0], [1, 0], [0, 0]], bool)
     x = (rng.normal(size=(6, 8))[labels] + 2 * rng.normal(size=(300, 8))).astype(np.float32)
-    features = Features(values=x, labels=labels, classes=list("abcdef"))
+    features = Features(matrices=[FeatureMatrix(x)], labels=labels, classes=list("abcdef"))
     moments = space.measure(features, labels, 6, "none")
     prepared, _ = space.fit(moments)
     held_out = folds.draw(np.arange(6), labels, 0)

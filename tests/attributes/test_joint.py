@@ -6,12 +6,12 @@ import pytest
 import torch
 
 from attrtool.artifacts.associations import Associations
-from attrtool.attributes.joint import JointLoss, optimize
-from attrtool.attributes.networks import untrained
-from attrtool.attributes.pairing import pair
-from attrtool.vision.settings import TrainingSettings
-from tests.vision import builders
-from tests.vision.builders import assert_same_network, linear_world
+from attrtool.methods.al_halah.joint import JointLoss, optimize
+from attrtool.methods.al_halah.networks import untrained
+from attrtool.methods.al_halah.settings import TrainingSettings
+from attrtool.methods.pairing import pair
+from tests.encoders import builders
+from tests.encoders.builders import assert_same_network, linear_world
 
 QUICK = TrainingSettings(epochs=25, batch_size=32, hidden=32, device="cpu")
 

@@ -6,16 +6,16 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.features import Backbone
-from attrtool.attributes.joint import optimize
-from attrtool.attributes.networks import attribute_probabilities, fit_network
-from attrtool.attributes.pairing import pair
+from attrtool.artifacts.features import Backbone, FeatureMatrix
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import list_images
-from attrtool.pipeline import world
-from attrtool.vision.settings import TrainingSettings
-from tests.vision import builders
-from tests.vision.builders import assert_same_network, linear_world, probabilities
+from attrtool.methods.al_halah.joint import optimize
+from attrtool.methods.al_halah.networks import attribute_probabilities, fit_network
+from attrtool.methods.al_halah.settings import TrainingSettings
+from attrtool.methods.pairing import pair
+from attrtool.pipeline import demo_data
+from tests.encoders import builders
+from tests.encoders.builders import assert_same_network, linear_world, probabilities
 
 QUICK = TrainingSettings(epochs=2, batch_size=32, hidden=16, device="cpu")
 ALEXNET = replace(QUICK, network="alexnet", backbone=Backbone("", 16), epochs=1)
@@ -25,7 +25,7 @@ SHAPES = ("round", "triangular", "square", "spiky")
 
 def test_it_predicts_the_attributes_of_an_unseen_class_whatever_the_features_scale():
     associations, features = linear_world(classes=60, each=4)
-    features.values = (features.values * np.geomspace(1e-3, 1e3, 24) + 100).astype(np.float32)
+    features.matrices[0].values = (features.values * np.geomspace(1e-3, 1e3, 24) + 100).astype(np.float32)
     features.values[:, 0] = 7
     labels = np.where(features.labels < 50, features.labels, -1)
     network = fit_network(features, labels, associations.present, None, replace(QUICK, epochs=40, hidden=128))
@@ -96,7 +96,7 @@ def areas_after_alexnet(folder, images, tested, words, epochs):
 
 
 def test_alexnet_learns_the_demos_attributes_from_scratch(tmp_path):
-    world.draw(tmp_path, shots=0)
+    demo_data.draw(tmp_path, shots=0)
     images = list_images(tmp_path / "images")
     held_out = np.array([name.endswith(("00.png", "01.png")) for name in images.names])
     areas = areas_after_alexnet(tmp_path, images, held_out, [*SURFACES, *SHAPES], epochs=20)
@@ -106,7 +106,7 @@ def test_alexnet_learns_the_demos_attributes_from_scratch(tmp_path):
 
 def test_alexnet_sees_colours_patterns_and_homes_in_unseen_classes(tmp_path):
     # It takes more classes than the demo has, and so short a run does not carry shapes over to new classes.
-    world.draw(tmp_path, classes=128, pictures=3, shots=0)
+    demo_data.draw(tmp_path, classes=128, pictures=3, shots=0)
     images = list_images(tmp_path / "images")
     unseen = np.isin(images.classes, (tmp_path / "unseen.txt").read_text().split())[images.labels]
     areas = areas_after_alexnet(tmp_path, images, unseen, SURFACES, epochs=30)
@@ -149,4 +149,4 @@ def test_the_wrong_kind_of_input_is_refused(tmp_path):
     with pytest.raises(AttrtoolError, match="features, not images"):
         probabilities(network, list_images(tmp_path))
     with pytest.raises(AttrtoolError, match="reads 24 features an image, but these have 5"):
-        probabilities(network, replace(features, values=features.values[:, :5]))
+        probabilities(network, replace(features, matrices=[FeatureMatrix(features.values[:, :5])]))

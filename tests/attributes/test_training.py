@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.artifacts.model import Model
 from attrtool.artifacts.tfidf import TfIdf
-from attrtool.attributes.repair import repair
 from attrtool.attributes.training import train
 from attrtool.errors import AttrtoolError
+from attrtool.methods.prototypes.repair import repair
 from tests import builders
 
 QUICK = ["--epochs", 2, "--hidden", 16]
@@ -133,7 +133,7 @@ def test_the_smallest_training_sets_give_finite_scores(cli, toy, tmp_path, predi
 def test_counts_are_prepared_as_histograms(toy):
     features = Features.load(toy / "features.h5")
     rng = np.random.default_rng(0)
-    features.values = rng.poisson(np.exp(features.read()) * rng.uniform(1, 50, (960, 1))).astype(np.float32)
+    features.matrices[0].values = rng.poisson(np.exp(features.read()) * rng.uniform(1, 50, (960, 1))).astype(np.float32)
     associations = Associations.load(toy / "assoc.h5")
     assert train(associations, features).space.histogram == "root"
     assert train(associations, features, histogram="counts").space.histogram == "sum"
@@ -145,7 +145,7 @@ def test_repair_restores_a_corrupted_table_and_leaves_a_clean_one():
     clean, labels = hidden @ rng.normal(size=(6, 80)) > 1.2, np.arange(1200) % 120
     x = (hidden @ rng.normal(size=(6, 24)))[labels] + rng.normal(size=(1200, 24))
     names, unseen = [f"c{number:03}" for number in range(120)], np.arange(120) < 10
-    features = Features(values=x, labels=labels, classes=names)
+    features = Features(matrices=[FeatureMatrix(x)], labels=labels, classes=names)
 
     def repaired(table):
         given = Associations(

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.artifacts.model import Model
 from tests import builders
 
@@ -63,7 +63,7 @@ def test_classes_without_shots_still_win_and_shots_are_never_scored(cli, hard, t
 def test_new_classes_come_from_shots_or_articles_and_stay_unseen(cli, hard, tmp_path):
     rng = np.random.default_rng(0)
     x = (2 * rng.normal(size=32) + rng.normal(size=(8, 32))).astype(np.float32)
-    novel = Features(values=x, labels=np.zeros(8, int), classes=["wug"])
+    novel = Features(matrices=[FeatureMatrix(x)], labels=np.zeros(8, int), classes=["wug"])
     novel.take(np.arange(3)).save(tmp_path / "shots.h5")
     novel.save(tmp_path / "novel.h5")
     (tmp_path / "new.json").write_text('{"classes": [{"name": "dax", "articles": [{"text": "Red and round."}]}]}')

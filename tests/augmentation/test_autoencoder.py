@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import approx_fprime, minimize
 
 from attrtool.arrays import sigmoid
-from attrtool.augmentation import autoencoder, neighbours
-from attrtool.augmentation.autoencoder import EncoderLoss, FolkWisdom, Pairs, Regularisers
+from attrtool.methods.sharmanska import autoencoder, neighbours
+from attrtool.methods.sharmanska.autoencoder import EncoderLoss, FolkWisdom, Pairs, Regularisers
 
 WEIGHTS = Regularisers(alpha=0.5, beta=2.0, gamma=0.3, eta=1.5)
 LABELS = np.array([0, 0, 0, 0, 0, 1, 1, 2])

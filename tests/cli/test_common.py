@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from attrtool import __version__
-from attrtool.artifacts.headers import read_provenance
 from attrtool.errors import AttrtoolError
+from attrtool.storage.headers import read_provenance
 from tests.pipeline.folders import assert_same_model, stamps, written
 
 # Runs commands in one process with no network, and prints what that process has loaded and how many threads it uses.

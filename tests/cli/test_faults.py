@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from attrtool.artifacts.features import Features
-from attrtool.pipeline import world
+from attrtool.pipeline import demo_data
 
 READERS = {
     "articles.json": "tfidf {} --text-encoder=none -o out",
@@ -208,7 +208,7 @@ def test_an_output_that_may_not_be_written(process, work, locked, cause):
     [("tfidf articles.json", "--text-encoder none"), ("extract-features world/images", "hf download facebook/")],
 )
 def test_a_model_that_cannot_be_had(process, work, line, way_out):
-    world.draw(work / "world", classes=2, pictures=1)
+    demo_data.draw(work / "world", classes=2, pictures=1)
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(work / "empty"), "HF_HUB_CACHE": str(work / "empty")}
     stage = process(*line.split(), "-q", "-o", "out", environment=offline)
     (error,) = stage.stderr.readlines()

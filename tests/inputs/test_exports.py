@@ -6,7 +6,7 @@ import pytest
 import scipy.io
 
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.features import Backbone, Features
+from attrtool.artifacts.features import Backbone, FeatureMatrix, Features
 from attrtool.artifacts.model import Model
 from attrtool.artifacts.vocabulary import Attribute, Vocabulary
 from attrtool.inputs.tables import read_table
@@ -22,11 +22,10 @@ TABLE = Associations(
     present=WEIGHTS > 0.5,
 )
 FEATURES = Features(
-    values=np.random.default_rng(0).normal(size=(21, 3)).astype(np.float32),
+    matrices=[FeatureMatrix(np.random.default_rng(0).normal(size=(21, 3)).astype(np.float32), Backbone("b", 112))],
     labels=np.append(np.repeat(np.arange(4), 5), -1),
     classes=CLASSES[::-1],
     images=[f"-{row}.jpg" for row in range(21)],
-    backbone=Backbone("b", 112),
     columns=["label", "image", "y"],
 )
 
@@ -74,13 +73,22 @@ def test_binary_csv(exported):
 @pytest.mark.parametrize("name", ["f.csv", "f.npz", "f.mat"])
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
 def test_features_read_back(cli, tmp_path, exported, name, dtype):
-    features = replace(FEATURES, values=FEATURES.values.astype(dtype) / 3, unseen=["747"], held_out=np.arange(21) > 9)
+    features = replace(
+        FEATURES,
+        matrices=[FeatureMatrix(FEATURES.values.astype(dtype) / 3, *FEATURES.backbones)],
+        unseen=["747"],
+        held_out=np.arange(21) > 9,
+    )
     cli("import-features", exported(features, name), "-o", tmp_path / "back.h5")
     back = Features.load(tmp_path / "back.h5")
     assert (named(back), back.images, back.columns) == (named(features), features.images, features.columns)
     np.testing.assert_array_equal(back.values[:], features.values)
     if name != "f.csv":
-        assert (back.backbone, back.unseen, back.held_out.sum()) == (features.backbone, ["747"], 11)
+        assert (back.matrices[0].backbone, back.unseen, back.held_out.sum()) == (
+            features.matrices[0].backbone,
+            ["747"],
+            11,
+        )
 
 
 def test_research_code_can_read_the_two_mat_files(cli, tmp_path, exported):

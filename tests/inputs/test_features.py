@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.io
 
-from attrtool.artifacts.features import Backbone, Features, Shard
+from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, Shard
 
 X = np.array([[0.5, -1.25, 3], [2, 0.75, 0.25], [1.5, 4, -0.5]], dtype=np.float32)
 NAMED = ["zebra", "café cat", "zebra"]
@@ -49,7 +49,7 @@ def npz(tmp_path):
 )
 def test_no_value_is_lost(imported, npz, values, stored):
     features = imported(npz(X=values))
-    assert (features.values.dtype, named(features), features.backbone) == (stored, NAMED, None)
+    assert (features.values.dtype, named(features), features.matrices[0].backbone) == (stored, NAMED, None)
     np.testing.assert_array_equal(features.values[:], values)
 
 
@@ -68,8 +68,8 @@ def test_kinds_of_label(imported, npz, changes, classes):
 
 def test_backbone_and_size(imported, npz):
     assert "--size needs --backbone" in imported(npz(), "--size", 112, status=2)
-    assert imported(npz(), "--backbone", "b").backbone == Backbone("b", 224)
-    assert imported(npz(), "--backbone", "b", "--size", 112).backbone == Backbone("b", 112)
+    assert imported(npz(), "--backbone", "b").matrices[0].backbone == Backbone("b", 224)
+    assert imported(npz(), "--backbone", "b", "--size", 112).matrices[0].backbone == Backbone("b", 112)
 
 
 @pytest.mark.parametrize(
@@ -168,12 +168,11 @@ def shard(tmp_path):
     def save(index, count=3, listing="all", backbone="b"):
         rows = np.array([[0, 1], [], [2]][index], dtype=int)
         features = Features(
-            values=X,
+            matrices=[FeatureMatrix(X, Backbone(backbone, 224))],
             labels=np.array([0, 1, 0]),
             classes=NAMED[:2],
             images=["a", "b", "c"],
             file_digests=np.arange(3, dtype=np.uint64),
-            backbone=Backbone(backbone, 224),
             skipped={"images": [f"bad{index}"], "causes": ["empty"]},
             shard=Shard(index, count, listing),
         )
@@ -187,7 +186,7 @@ def shard(tmp_path):
 def test_shards_join_in_their_own_order(imported, shard):
     features = imported(shard(2), shard(0), shard(1))
     assert (named(features), features.images, features.shard) == (NAMED, ["a", "b", "c"], None)
-    assert (features.file_digests.tolist(), features.backbone) == ([0, 1, 2], Backbone("b", 224))
+    assert (features.file_digests.tolist(), features.matrices[0].backbone) == ([0, 1, 2], Backbone("b", 224))
     assert features.skipped == {"images": ["bad0", "bad1", "bad2"], "causes": ["empty"] * 3}
     np.testing.assert_array_equal(features.read(), X)
 

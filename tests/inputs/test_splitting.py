@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import FeatureMatrix, Features
 
 SIZES = {"a": 10, "b": 20, "c": 2, "d": 1}
 
@@ -12,7 +12,9 @@ def split(cli, tmp_path):
         images = [f"{name}/{number}" for name in order for number in range(SIZES[name])]
         labels = np.array([order.index(image[0]) for image in images])
         values = np.array([[ord(image[0]), int(image[2:])] for image in images], dtype=np.float16)
-        whole = Features(values=values, labels=labels, classes=list(order), images=images, held_out=held_out)
+        whole = Features(
+            matrices=[FeatureMatrix(values)], labels=labels, classes=list(order), images=images, held_out=held_out
+        )
         whole.save(tmp_path / "f.h5")
         cli("split-features", tmp_path / "f.h5", *options, "-o", tmp_path / "a.h5", "--rest", tmp_path / "b.h5")
         sides = [Features.load(tmp_path / name) for name in ("a.h5", "b.h5")]

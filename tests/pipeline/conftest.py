@@ -1,8 +1,8 @@
 import pytest
 
-from attrtool.pipeline import world
+from attrtool.pipeline import demo_data
 from tests import builders
-from tests.vision.builders import SIZE, save_backbone
+from tests.encoders.builders import SIZE, save_backbone
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def here(tmp_path, monkeypatch):
 def photos(tmp_path, monkeypatch):
     """A small world of the demo's, in the working directory."""
     monkeypatch.chdir(tmp_path)
-    world.draw(tmp_path, classes=12, pictures=4)
+    demo_data.draw(tmp_path, classes=12, pictures=4)
     return tmp_path
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from attrtool.artifacts.articles import Articles
-from attrtool.artifacts.features import Backbone, Features
+from attrtool.artifacts.features import Backbone, FeatureMatrix, Features
 from attrtool.artifacts.model import Model
 from attrtool.attributes import probabilities
 from attrtool.prediction.answers import best_columns, classifier_for
@@ -102,7 +102,7 @@ def test_scores_are_calibrated_and_seen_and_unseen_both_win(cli, tmp_path):
     names = np.array([creature.name for creature in made.creatures])
     np.savez(made / "features.npz", X=x[::2], y=y[::2], classes=names)
     builders.stages(cli, made)
-    Features(values=x[1::2], labels=y[1::2], classes=names.tolist()).save(tmp_path / "test.h5")
+    Features(matrices=[FeatureMatrix(x[1::2])], labels=y[1::2], classes=names.tolist()).save(tmp_path / "test.h5")
     best = [record["classes"][0] for record in predict(cli, made / "model.h5", tmp_path / "test.h5")]
     right = np.array([entry["name"] for entry in best]) == names[y[1::2]]
     assert np.mean([entry["score"] for entry in best]) == pytest.approx(right.mean(), abs=0.06)
@@ -138,13 +138,13 @@ def test_a_batch_helps_whatever_its_balance_and_one_image_is_left_alone(cli, tmp
 
 def test_features_of_another_kind_are_refused(cli, toy, few, tmp_path):
     model, features = Model.load(toy / "model.h5"), Features.load(few)
-    replace(features, values=features.read()[:, :5]).save(tmp_path / "narrow.h5")
+    replace(features, matrices=[FeatureMatrix(features.read()[:, :5])]).save(tmp_path / "narrow.h5")
     assert (
         "5 features an image, but the model needs 32"
         in cli("predict", toy / "model.h5", tmp_path / "narrow.h5", status=1).stderr
     )
     replace(model, backbone=Backbone("one", 224)).save(tmp_path / "model.h5")
-    replace(features, backbone=Backbone("other", 224)).save(tmp_path / "other.h5")
+    replace(features, matrices=[FeatureMatrix(features.values, Backbone("other", 224))]).save(tmp_path / "other.h5")
     message = cli("predict", tmp_path / "model.h5", tmp_path / "other.h5", status=1).stderr
     assert "other at 224 px" in message and "one at 224 px" in message
     (tmp_path / "photo.jpg").write_bytes(b"")
@@ -152,9 +152,9 @@ def test_features_of_another_kind_are_refused(cli, toy, few, tmp_path):
 
 
 def test_photos_get_a_line_each_in_order_and_a_broken_one_an_error(cli, tmp_path):
-    from attrtool.pipeline import world
+    from attrtool.pipeline import demo_data
 
-    world.draw(tmp_path, classes=8, pictures=3)
+    demo_data.draw(tmp_path, classes=8, pictures=3)
     options = ["--text-encoder", "none", "--size", 56, "-o", tmp_path / "work"]
     cli("run", tmp_path / "images", "--articles", tmp_path / "articles", *options)
     first, second = sorted(tmp_path.glob("images/*/00.png"))[:2]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.inputs.images import file_digests
 from tests import builders
 
@@ -55,7 +55,7 @@ def awkward(cli, tmp_path_factory):
     (toy / "unseen.json").write_text(json.dumps(names[:6]))
 
     with np.load(toy / "features.npz") as stored:
-        features = Features(values=stored["X"], labels=stored["y"], classes=names)
+        features = Features(matrices=[FeatureMatrix(stored["X"])], labels=stored["y"], classes=names)
     (toy / "photos").mkdir()
     images = [f"{row}.png" for row in range(len(features.labels))]
     for name, label in zip(images, features.labels.tolist(), strict=True):

@@ -15,9 +15,9 @@ import pytest
 from PIL import Image
 
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.features import Features
-from attrtool.artifacts.hdf5 import StoredRows
+from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.report import glossary, photos, trial
+from attrtool.storage.hdf5 import StoredRows
 
 
 def evaluated(cli, protocol, *arguments):
@@ -156,7 +156,7 @@ def test_refusals(cli, toy, tmp_path):
     assert "holds no artifact" in cli("report", tmp_path, *output, status=1).stderr
     assert "must end in" in cli("report", toy.folder, "-o", toy / "model.h5", status=2).stderr
     assert "expected model" in cli("report", toy.folder, "--model", toy / "topics.h5", *output, status=1).stderr
-    Features(values=np.ones((2, 3)), labels=np.zeros(2, int), classes=["a"]).save(tmp_path / "f.h5")
+    Features(matrices=[FeatureMatrix(np.ones((2, 3)))], labels=np.zeros(2, int), classes=["a"]).save(tmp_path / "f.h5")
     assert "needs 32" in cli("report", toy.folder, "--features", tmp_path / "f.h5", *output, status=1).stderr
 
 

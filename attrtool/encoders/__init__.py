@@ -1,0 +1,1 @@
+"""Pretrained models of photos and of text. Modules here may import torch."""

@@ -1,0 +1,1 @@
+"""Al-Halah and Stiefelhagen (2017): networks that predict attributes, and classes scored through them."""

@@ -1,0 +1,162 @@
+"""Fitting the default predictor. Every setting is chosen on seen classes that stand in for unseen ones."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from attrtool.arrays import Array, Indices, Matrix, Vector, class_sums, unit
+from attrtool.artifacts.associations import Associations
+from attrtool.artifacts.model import Doubt, Prototypes, Space
+from attrtool.methods import calibration, ridge
+from attrtool.methods.folds import Folds
+from attrtool.methods.prototypes import posterior, regression, similarity
+
+_TUNING_CLASSES = 400
+_RIVALS = 24
+_MOST_AXES = 512
+_DOUBT_SHARES = tuple(itertools.product((0.2, 0.08, 0.5), (0.4, 0.15, 0.8)))
+_EPISODE_SHOTS = (1, 1, 2, 2, 3, 5, 10)
+
+
+@dataclass
+class Training:
+    """The seen classes in the whitened space."""
+
+    space: Space
+    means: Matrix  # (classes, width)
+    counts: Indices
+    teaching: Indices
+    folds: Folds
+    sample: Matrix  # the folds' rows
+
+
+def fit(associations: Associations, training: Training, seed: int) -> tuple[Prototypes, Indices]:
+    """Return the predictor and, for each image of the sample, how many of the folds' classes would beat its own."""
+    teaching, folds = training.teaching, training.folds
+    views = similarity.views_of(associations, teaching)
+    some = np.sort(np.random.default_rng(seed).permutation(teaching)[:_TUNING_CLASSES])
+    shares, strength = regression.tune([view.kernel(some, some) for view in views.values()], training.means[some])
+    weights = dict(zip(views, shares.tolist(), strict=True))
+    fitted = regression.solve(similarity.blend(views, weights, teaching, teaching), strength, training.means[teaching])
+    guesses = [fitted.without(np.searchsorted(teaching, group)) for group in folds.groups]
+
+    seen_link, unseen_link = _links(training, guesses)
+    prototypes = Prototypes(
+        points=training.means.copy(),
+        views=weights,
+        dual=fitted.dual,
+        intercept=fitted.intercept,
+        doubt=_tuned_doubt(training, guesses, seed),
+        seen_link=seen_link,
+        unseen_link=unseen_link,
+        same_class=_same_class(training),
+    )
+    return prototypes, _duels(training, fitted, unseen_link)
+
+
+def _duels(training: Training, fitted: regression.Regression, link: Vector) -> Indices:
+    """Count the rivals that beat each image's class when just those two are unseen.
+
+    A whole fold held out would leave a third fewer classes to learn from, and so forecast far too little.
+    """
+    labels = training.folds.labels
+    held = np.searchsorted(training.teaching, np.unique(labels))
+    better = np.zeros(len(labels), int)
+    for place in held:
+        rows = labels == training.teaching[place]
+        own, rival = (
+            np.tensordot(
+                link,
+                posterior.link_terms(
+                    training.sample[rows] @ points.T, np.linalg.norm(points, axis=1), training.space.radius
+                ),
+                1,
+            )
+            for points in fitted.without_pairs(place, held[held != place])
+        )
+        better[rows] = (rival >= own).sum(axis=1)
+    return better
+
+
+def _links(training: Training, guesses: list[Matrix]) -> tuple[Vector, Vector]:
+    """Fit the logits of seen and of unseen classes together, with each fold in turn playing the unseen ones."""
+    sample, labels, radius = training.sample, training.folds.labels, training.space.radius
+    rows, seen = np.arange(len(sample)), np.flatnonzero(training.counts)
+    products = sample @ training.means[seen].T
+    lengths = np.tile(np.linalg.norm(training.means[seen], axis=1), (len(sample), 1))
+    # An image is compared with the mean of its class's other images, as a new one would be.
+    count = training.counts[labels, None]
+    others = (count * training.means[labels] - sample) / np.maximum(count - 1, 1)
+    own = np.searchsorted(seen, labels)
+    products[rows, own], lengths[rows, own] = (others * sample).sum(axis=1), np.linalg.norm(others, axis=1)
+
+    problems = []
+    for fold, (group, points) in enumerate(zip(training.folds.groups, guesses, strict=True)):
+        closeness = np.where(np.isin(seen, group), -np.inf, products - lengths**2 / 2)
+        held = training.folds.fold == fold
+        closeness[~held, own[~held]] = np.inf
+        # Only the nearest seen classes matter. An image's own comes first.
+        rivals = _largest(closeness, min(_RIVALS, len(seen) - len(group)))
+        by_images = posterior.link_terms(products[rows[:, None], rivals], lengths[rows[:, None], rivals], radius)
+        by_text = posterior.link_terms(sample @ points.T, np.linalg.norm(points, axis=1), radius)
+        terms = np.zeros((4, len(sample), rivals.shape[1] + len(group)), np.float32)
+        terms[0, :, : rivals.shape[1]], terms[1:, :, rivals.shape[1] :] = by_images[0], by_text
+        truth = np.where(held, rivals.shape[1] + np.searchsorted(group, labels), 0)
+        problems.append((terms[:, held | (count[:, 0] > 1)], truth[held | (count[:, 0] > 1)]))
+    weights = calibration.softmax_weights(problems, [(1, None), (1, None), (0, None), (None, None)])
+    # Adding a number to all logits changes nothing. This one makes a typical unseen class's constant 0.
+    typical = np.linalg.norm(np.concatenate(guesses), axis=1)
+    shift = np.array([0, 0, (weights[1:] @ posterior.link_terms(np.array(0.0), typical, radius)).mean()])
+    return np.array([weights[0], 0, 0]) - shift, weights[1:] - shift
+
+
+def _largest(values: Matrix, count: int) -> Indices:
+    some = np.argpartition(-values, count - 1, axis=1)[:, :count]
+    return np.take_along_axis(some, np.argsort(-np.take_along_axis(values, some, 1), axis=1), 1)
+
+
+def _doubts(means: Matrix) -> list[Doubt]:
+    """Return the doubts to try: a share of the variance between these classes, and a share of it spread evenly."""
+    axes, squares = ridge.principal_axes(means)
+    variances, even = squares[:_MOST_AXES] / len(means), float(squares.sum()) / means.size + 1e-9
+    return [
+        Doubt(axes=axes[:_MOST_AXES], along=along * variances + spread * even, elsewhere=spread * even)
+        for along, spread in _DOUBT_SHARES
+    ]
+
+
+def _tuned_doubt(training: Training, guesses: list[Matrix], seed: int) -> Doubt:
+    """Return the doubt under which a few photos of held-out classes teach most."""
+    rng, folds = np.random.default_rng(seed), training.folds
+    right = np.zeros(len(_DOUBT_SHARES))
+    for fold, (group, prior) in enumerate(zip(folds.groups, guesses, strict=True)):
+        rows, labels = training.sample[folds.fold == fold], np.searchsorted(group, folds.labels[folds.fold == fold])
+        others = np.setdiff1d(training.teaching, group)
+        doubts = _doubts(training.means[rng.permutation(others)[:_MOST_AXES]])
+        for shots in _EPISODE_SHOTS:
+            given = _first_of_each(labels, shots, rng)
+            sums, counts = class_sums(rows[given], labels[given], len(group)), np.bincount(labels[given])
+            points = np.stack(
+                [posterior.update(prior, sums, counts, doubt, training.space.noise)[0] for doubt in doubts]
+            )
+            products = (points.reshape(-1, rows.shape[1]) @ rows.T).reshape(len(doubts), len(group), -1)
+            answers = (products - (points**2).sum(axis=2, keepdims=True) / 2).argmax(axis=1)
+            right += (answers == labels)[:, ~given].sum(axis=1)
+    return _doubts(training.means[training.teaching])[int(right.argmax())]
+
+
+def _first_of_each(labels: Indices, count: int, rng: np.random.Generator) -> Array:
+    """Return a mask of `count` random rows of each class. The labels are sorted."""
+    return np.lexsort((rng.random(len(labels)), labels)) - np.searchsorted(labels, labels) < count
+
+
+def _same_class(training: Training) -> Vector:
+    """Fit how the cosine of two images from a fold's classes tells whether they share a class."""
+    first = training.folds.fold == 0
+    rows, labels = unit(training.sample[first]), training.folds.labels[first]
+    pairs = tuple(part[:: 1 + len(rows) ** 2 // 200_000] for part in np.triu_indices(len(rows), 1))
+    cosines, same = (rows @ rows.T)[pairs], (labels[:, None] == labels)[pairs]
+    if same.all() or not same.any():
+        return np.array([0.0, -30.0])
+    return calibration.logistic_weights(np.stack([cosines, np.ones(len(cosines))]), same)

@@ -1,0 +1,127 @@
+"""Preparing features: histograms, standardisation, and whitening by how images vary within a class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from attrtool import progress
+from attrtool.arrays import Indices, Matrix, Vector, class_sums, unit
+from attrtool.artifacts.features import Features, row_digests
+from attrtool.artifacts.model import Space
+from attrtool.errors import AttrtoolError
+from attrtool.rows import blocks
+
+_SHRINKAGE = 1.0
+
+
+def as_histograms(rows: Matrix, kind: str) -> Matrix:
+    """Return the rows as `Space.histogram` says."""
+    if kind == "none":
+        return rows
+    sizes = np.abs(rows)
+    sizes /= np.maximum(sizes.sum(axis=1, keepdims=True), 1e-12)
+    return np.copysign(np.sqrt(sizes, out=sizes) if kind == "root" else sizes, rows, out=sizes)
+
+
+def standardised(space: Space, rows: Matrix) -> Matrix:
+    """Return rows with mean 0 and deviation 1 in each feature, over the seen classes."""
+    scaled: Matrix = (as_histograms(rows, space.histogram) - space.mean) / space.deviation
+    return scaled
+
+
+def whitened(space: Space, rows: Matrix) -> Matrix:
+    """Return whitened rows, each of length `space.radius`."""
+    return unit((as_histograms(rows, space.histogram) - space.mean) @ space.whitening) * np.float32(space.radius)
+
+
+def choose_histogram(choice: str, rows: Matrix, labels: Indices) -> str:
+    """Settle the choices `auto` and `counts` on a sample of the training rows. Any other stands as it is."""
+    if choice not in ("auto", "counts"):
+        return choice
+    if rows.min() < 0:
+        return "none"
+    if choice == "counts":
+        return "sum" if np.array_equal(rows, rows.round()) else "none"
+    classes = np.unique(labels, return_inverse=True)[1]
+
+    def nearest_mean_accuracy(kind: str) -> float:
+        prepared: Matrix = as_histograms(rows, kind)
+        prepared = unit((prepared - prepared.mean(axis=0)) / (prepared.std(axis=0) + 1e-12))
+        means = unit(class_sums(prepared[::2], classes[::2], classes.max() + 1))
+        return float(((prepared[1::2] @ means.T).argmax(axis=1) == classes[1::2]).mean())
+
+    return max(("none", "root"), key=nearest_mean_accuracy)
+
+
+@dataclass
+class Moments:
+    """All that the closed forms need of the training images."""
+
+    histogram: str
+    counts: Indices  # (classes,)
+    means: Matrix  # (classes, width)
+    within: Matrix  # (width, width) the pooled covariance within classes
+    digests: Indices
+
+    def centre(self) -> Vector:
+        centre: Vector = np.average(self.means, axis=0, weights=self.counts)
+        return centre
+
+    def covariance(self) -> Matrix:
+        """Return the covariance of all images."""
+        spread = ((self.means - self.centre()) * np.sqrt(self.counts / self.counts.sum())[:, None])[self.counts > 0]
+        total: Matrix = self.within + spread.T @ spread
+        return total
+
+
+def measure(features: Features, labels: Indices, classes: int, histogram: str) -> Moments:
+    """Read the rows whose label is not -1, once and a block at a time."""
+    used = np.flatnonzero(labels >= 0)
+    training, labels = features.take(used), labels[used]
+    sums, scatter = np.zeros((classes, features.width)), np.zeros((features.width, features.width))
+    digests, origin = [], as_histograms(training.read(slice(256)), histogram).mean(axis=0)
+    pieces = list(blocks(training.values))
+    for block in progress.track(pieces, "reading features", len(pieces), "block"):
+        rows = training.read(block)
+        if not np.isfinite(rows).all():
+            row = used[block][np.isfinite(rows).all(axis=1).argmin()]
+            raise AttrtoolError(f"row {row} of the features (counted from 0) holds NaN or infinity")
+        digests.append(row_digests(rows))
+        rows = as_histograms(rows, histogram) - origin  # near the mean, so that float32 loses little
+        scatter += rows.T @ rows
+        present, local = np.unique(labels[block], return_inverse=True)
+        sums[present] += class_sums(rows, local, len(present))
+    counts = np.bincount(labels, minlength=classes)
+    means = sums / np.maximum(counts, 1)[:, None]
+    within = (scatter - sums[counts > 0].T @ means[counts > 0]) / max(1, len(used) - int(np.count_nonzero(counts)))
+    return Moments(histogram, counts, means + origin, within, np.concatenate(digests))
+
+
+def fit(moments: Moments) -> tuple[Space, Matrix]:
+    """Return the space, and each class's mean in it. A class without images is at the origin."""
+    from scipy import linalg
+
+    seen, centre = moments.counts > 0, moments.centre()
+    between = np.average((moments.means - centre) ** 2, axis=0, weights=moments.counts)
+    variance = between + np.diag(moments.within).clip(0)
+    if between.sum() <= 1e-10 * variance.sum():
+        raise AttrtoolError("the features don't tell the seen classes apart: their means are all the same")
+    deviation = np.sqrt(np.where(variance > 1e-12 * variance.max(), variance, variance.max()))
+    within = moments.within / deviation / deviation[:, None]
+    # The floor serves classes of one image each, which show no variation at all.
+    ridge = max(_SHRINKAGE * np.trace(within) / len(within), 0.01)
+    factor = linalg.cholesky(within + ridge * np.eye(len(within)), overwrite_a=True, check_finite=False)
+    inverse = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
+    noise = max(1 - ridge * (inverse**2).sum() / len(inverse), 0.01)
+    whitening = np.ascontiguousarray(inverse / deviation[:, None], np.float32)
+    means = np.zeros(moments.means.shape, np.float32)
+    means[seen] = (moments.means[seen] - centre).astype(np.float32) @ whitening
+    space = Space(
+        histogram=moments.histogram,
+        mean=centre.astype(np.float32),
+        deviation=deviation.astype(np.float32),
+        whitening=whitening,
+        radius=float(np.sqrt(noise * len(within) + (means[seen] ** 2).sum(axis=1).mean())),
+        noise=float(noise),
+    )
+    return space, means

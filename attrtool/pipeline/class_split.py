@@ -1,0 +1,145 @@
+"""Which classes a run has, and which of them are unseen, from its inputs alone."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from attrtool import files, names
+from attrtool.articles import sources
+from attrtool.artifacts.features import Features
+from attrtool.errors import AttrtoolError
+from attrtool.inputs.array_files import format_of
+from attrtool.inputs.classes import ListedClass, read_classes
+from attrtool.inputs.images import Images, list_images, names_images
+from attrtool.methods.pairing import digests_of, known_by, refuse_near_misses
+from attrtool.storage.headers import is_hdf5, read_provenance
+
+log = logging.getLogger(__name__)
+
+_MISSPELT = 0.8
+
+
+@dataclass
+class Census:
+    """The classes to find articles for. A form is `photos`, `features`, or `foreign` for what import-features reads."""
+
+    classes: list[ListedClass]
+    unseen: list[str]
+    tested: list[str]  # unseen classes that have images, and an article unless a wiki turns out to have none
+    unconfirmed: list[str]  # those that only the list of unseen classes names
+    form: str
+    form_of_shots: str | None
+    has_tests_beside_shots: bool
+
+    def confirm(self, without_article: Collection[str]) -> None:
+        """Refuse an unseen name that no wiki knows either. If it is misspelt, the real class would be trained on."""
+        known = [entry.name for entry in self.classes if entry.name not in self.unconfirmed]
+        names.require([name for name in self.unconfirmed if name in without_article], known, "--unseen")
+
+
+def take(
+    images: Sequence[Path],
+    articles: Sequence[Path | str],
+    classes: Path | None = None,
+    unseen: Path | None = None,
+    shots: Path | None = None,
+    imported: Path | None = None,
+) -> Census:
+    """Join the names of all inputs. A class is unseen if it is listed as such or has no images.
+
+    `imported` is where an earlier run may have left the features of foreign files, which are slow to read.
+    """
+    data, form = _open(images, imported)
+    pictured = [data.classes[label] for label in np.unique(data.labels[data.labels >= 0])]
+    if not pictured:
+        raise AttrtoolError(f"{images[0]}: no image has a class; put each in a subfolder named after its class")
+    local = [source for source in articles if isinstance(source, Path) and sources.has_class_names(source)]
+    has_wiki = len(local) < len(articles)
+    described: list[ListedClass] = []
+    for source in local:
+        described += _new(sources.open_named(source).classes(), described)
+
+    every = read_classes(classes) if classes else []
+    every += _new([ListedClass(name) for name in pictured], every)
+    unpictured = _new(described, every)
+    listed = read_classes(unseen) if unseen else []
+    # With a wiki, both of two alike names may be meant: the user has then listed the one without images.
+    refuse_near_misses(_absent(pictured, _names(described)), _names(_new(unpictured, listed if has_wiki else [])))
+    unwanted = set(_absent(_names(unpictured), _names(listed)) if classes else [])
+    every += [entry for entry in unpictured if entry.name not in unwanted]
+    few, form_of_shots = _open([shots]) if shots else (None, None)
+    every += _new([ListedClass(name) for name in few.classes] if few else [], every)
+
+    unconfirmed = _new(listed, every) if has_wiki else []  # a wiki may know a class that nothing else names
+    _refuse_misspelt(_names(unconfirmed), _names(listed), pictured, unseen)
+    every = sorted(every + unconfirmed, key=lambda entry: entry.name)  # so that no order of an input counts
+
+    known = _names(every)
+    apart = {*_absent(known, pictured), *(known[place] for place in names.positions(data.unseen, known) if place >= 0)}
+    apart |= {known[place] for place in names.require(_names(listed), known, str(unseen))}
+    untestable = {*_absent(known, pictured), *([] if has_wiki else _absent(known, _names(described)))}
+    in_order = [name for name in known if name in apart]
+    tested = [name for name in in_order if name not in untestable]
+    has_others = bool(tested) and few is not None and _has_others(data, tested, few)
+    return Census(every, in_order, tested, _names(unconfirmed), form, form_of_shots, has_others)
+
+
+def _open(paths: Sequence[Path], imported: Path | None = None) -> tuple[Features | Images, str]:
+    first = paths[0]
+    if folders := [path for path in paths if path.is_dir() and paths[1:]]:
+        raise AttrtoolError(f"{folders[0]}: give one folder of images, with a subfolder a class")
+    if paths[1:] or format_of(first):
+        from attrtool.inputs.features import read_features
+
+        made = read_provenance(imported) if imported else None
+        if imported and made and made.inputs == {"files": [files.digest(path) for path in paths]}:
+            return Features.load(imported), "foreign"
+        return read_features(paths), "foreign"
+    if not first.is_dir() and (is_hdf5(first) or not names_images(first)):
+        return Features.load(first), "features"
+    listed = list_images(first)
+    if not any(path.is_file() for path in listed.paths):
+        raise AttrtoolError(f"{first}: lists no image that exists; if it holds features, give it to import-features")
+    return listed, "photos"
+
+
+def _has_others(data: Features | Images, tested: list[str], shots: Features | Images) -> bool:
+    """Return whether the tested classes have an image that is not one of the shots."""
+    tests = data.take(np.flatnonzero(np.isin(data.labels, names.positions(tested, data.classes))))
+    if len(tests.labels) > len(shots.labels):
+        return True
+    return not known_by(digests_of(shots), tests).all()
+
+
+def _names(entries: Sequence[ListedClass]) -> list[str]:
+    return [entry.name for entry in entries]
+
+
+def _absent(wanted: Sequence[str], among: Sequence[str]) -> list[str]:
+    return [name for name, place in zip(wanted, names.positions(wanted, among), strict=True) if place < 0]
+
+
+def _new(entries: Sequence[ListedClass], had: Sequence[ListedClass]) -> list[ListedClass]:
+    absent = set(_absent(_names(entries), _names(had)))
+    return [entry for entry in entries if entry.name in absent]
+
+
+def _refuse_misspelt(unconfirmed: list[str], listed: list[str], pictured: list[str], source: Path | None) -> None:
+    """Refuse names that look misspelt, unless they are a few in a list of classes that all lack images."""
+    trained_on = _absent(pictured, listed)
+    twins = {
+        name: near
+        for name in unconfirmed
+        # Names such as n01440764 and n01440765 are alike by design.
+        if not name[-1].isdigit() and (near := names.nearest(name, trained_on, _MISSPELT))
+    }
+    if twins and (len(trained_on) < len(pictured) or 2 * len(twins) >= len(unconfirmed)):
+        name, near = next(iter(twins.items()))
+        raise AttrtoolError(
+            f"{source}: unknown name {name!r}; the nearest is {near!r}. If it is another class, name it in --classes"
+        )
+    for name, near in twins.items():
+        log.warning("%s: %r has no images, and is taken as another class than %r", source, name, near)

@@ -1,0 +1,1 @@
+"""The only code that knows HDF5 and older format versions."""

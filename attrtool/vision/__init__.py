@@ -1,1 +1,0 @@
-"""Backbones, networks and the training loop. Modules here may import torch."""

@@ -1,0 +1,117 @@
+"""Small models, pictures and features for the tests of networks."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from attrtool.artifacts.associations import Associations
+from attrtool.artifacts.features import FeatureMatrix, Features
+
+ROOT = Path(__file__).parents[2]
+SIZE = 32
+
+
+def save_backbone(folder, kind):
+    """Save a tiny model of a real architecture. Every weight is random, so that no layer is an identity."""
+    import torch
+    import transformers as hf
+
+    shape = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "patch_size": 8, "image_size": 48}
+    torch.manual_seed(0)
+    model = {
+        "dinov2": lambda: hf.Dinov2Model(hf.Dinov2Config(**shape)),
+        "swiglu": lambda: hf.Dinov2Model(hf.Dinov2Config(**shape, use_swiglu_ffn=True)),
+        "vit": lambda: hf.ViTForImageClassification(hf.ViTConfig(**shape, intermediate_size=64)),
+        "resnet": lambda: hf.ResNetForImageClassification(
+            hf.ResNetConfig(embedding_size=8, hidden_sizes=[16, 32], depths=[1, 1], layer_type="basic")
+        ),
+        "bert": lambda: hf.BertModel(
+            hf.BertConfig(vocab_size=9, hidden_size=8, num_hidden_layers=1, num_attention_heads=1, intermediate_size=8)
+        ),
+    }[kind]()
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.add_(0.05 * torch.randn_like(parameter))
+    model.save_pretrained(folder)
+    return folder
+
+
+def draw_colours(folder, each=6):
+    """Draw eight classes of noisy pictures, one for each corner of the colour cube. Return their associations."""
+    random = np.random.default_rng(0)
+    present = (np.arange(8)[:, None] >> np.arange(3) & 1).astype(bool)
+    classes = [f"colour {number}" for number in range(8)]
+    for name, channels in zip(classes, present, strict=True):
+        (folder / name).mkdir(parents=True)
+        for number in range(each):
+            noise = random.normal(60 + 130 * channels, 30, (*random.integers(30, 50, 2), 3))
+            Image.fromarray(noise.clip(0, 255).astype(np.uint8)).save(folder / name / f"{number:02}.png")
+    return table(classes, present, unseen=[7])
+
+
+def table(classes, present, unseen=()):
+    weights = present * np.random.default_rng(0).uniform(0.1, 1, present.shape).astype(np.float32)
+    return Associations(
+        classes=list(classes),
+        attributes=[f"attribute {number}" for number in range(present.shape[1])],
+        unseen=np.isin(np.arange(len(classes)), unseen),
+        weights=weights,
+        present=present,
+    )
+
+
+def linear_world(classes=12, attributes=10, each=10):
+    """Return associations, and features that are the sum of a direction an attribute. The last class is unseen."""
+    random = np.random.default_rng(0)
+    present = random.random((classes, attributes)) < 0.4
+    labels = np.repeat(np.arange(classes), each)
+    values = present[labels] @ random.normal(size=(attributes, 24)) + 0.3 * random.normal(size=(len(labels), 24))
+    associations = table([f"class {number:02}" for number in range(classes)], present, unseen=[classes - 1])
+    return associations, Features(
+        matrices=[FeatureMatrix(values.astype(np.float32))], labels=labels, classes=associations.classes
+    )
+
+
+def signalling(function, call, number=signal.SIGTERM):
+    """Return `function`, changed to send this process a signal during one of its calls."""
+    calls = iter(range(1, 10**9))
+
+    def wrapper(*arguments, **options):
+        if next(calls) == call:
+            os.kill(os.getpid(), number)
+        return function(*arguments, **options)
+
+    return wrapper
+
+
+def run_killed(owner, method, call, *arguments):
+    """Run attrtool with frequent checkpoints, in a process that is killed during a call of `owner.method`."""
+    script = f"""
+import pkgutil, signal
+from attrtool.cli import main
+from attrtool.encoders import checkpoints
+from tests.encoders.builders import signalling
+checkpoints.SECONDS_BETWEEN = 0
+owner = pkgutil.resolve_name({owner!r})
+owner.{method} = signalling(owner.{method}, {call}, signal.SIGKILL)
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, *map(str, arguments)], cwd=ROOT, capture_output=True)
+    assert done.returncode == -signal.SIGKILL, done.stderr
+
+
+def assert_same_network(first, second, tolerance=0):
+    assert first.weights.keys() == second.weights.keys()
+    for name, weight in first.weights.items():
+        np.testing.assert_allclose(weight, second.weights[name], rtol=0, atol=tolerance, err_msg=name)
+
+
+def probabilities(network, data, device="cpu"):
+    from attrtool.methods.al_halah.networks import attribute_probabilities
+
+    return np.concatenate([block for _, block in attribute_probabilities(network, data, device)])
