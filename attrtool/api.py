@@ -1,47 +1,47 @@
-"""The default recipe for notebooks and programs (docs/python.md). It calls what the commands call."""
+"""attrtool for notebooks and programs (docs/python.md). Each function calls the stages that the commands call."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attrtool import hub
+from attrtool import names, stages
 from attrtool.artifacts.articles import Article, Articles, ClassArticles
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.features import Backbone, FeatureMatrix, Features
-from attrtool.artifacts.kinds import load_any as load
-from attrtool.artifacts.model import Model
-from attrtool.attributes import extension, training
-from attrtool.augmentation import augmenting, encoding, shots
+from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.errors import AttrtoolError
-from attrtool.evaluation import recognition, scorable
 from attrtool.inputs import feature_files, images
-from attrtool.methods.al_halah.settings import TrainingSettings
-from attrtool.methods.prototypes import repair
-from attrtool.prediction import answers, intake
-from attrtool.prediction.classifier import Choices
-from attrtool.text import tfidf, topics
-from attrtool.vocabulary import mining, selection
+from attrtool.kinds import load_any as load
+from attrtool.model import Model
+from attrtool.pipeline import recipe as recipes
+from attrtool.pipeline import running, work
+from attrtool.prediction.answers import Answer
+from attrtool.settings import Settings
+from attrtool.settings.answers import PredictSettings, ZeroShotSettings
+from attrtool.settings.photos import ExtractionSettings
+from attrtool.settings.run import NAMES as RUN_OPTIONS
+from attrtool.settings.shots import ShotSettings
+from attrtool.settings.text import TfIdfSettings, TopicSettings, VocabularySettings
+from attrtool.settings.training import OptimizeSettings, TrainingSettings
 
-__all__ = [
-    "Articles",
-    "Associations",
-    "AttrtoolError",
-    "Features",
-    "Model",
-    "articles",
-    "augment",
-    "encode",
-    "evaluate",
-    "extract",
-    "features",
-    "load",
-    "mine",
-    "predict",
-    "train",
-]
+__all__ = ["Answer", "Articles", "Associations", "AttrtoolError", "Features", "Model", "load"]
+__all__ += ["articles", "augment", "encode", "evaluate", "extract", "features", "mine", "predict", "run", "train"]
+
+Recipe = Literal["default", "paper"]
+S = TypeVar("S", bound=Settings)
+
+
+def _check(options: Mapping[str, Any], *known: type[Settings]) -> None:
+    names.require(
+        list(options), sorted({"seed", *(name for settings in known for name in settings.options())}), "options"
+    )
+
+
+def _settings(kind: type[S], recipe: Recipe, options: Mapping[str, Any]) -> S:
+    _check(options, kind)
+    return kind.of(recipe, **options)
 
 
 def articles(texts: Mapping[str, str]) -> Articles:
@@ -61,72 +61,74 @@ def features(rows: ArrayLike, labels: Sequence[str] | None = None) -> Features:
     return Features(matrices=[FeatureMatrix(feature_files.storable(values, "rows"))], labels=numbers, classes=classes)
 
 
-def extract(*paths: Path | str, backbone: str = hub.BACKBONE, size: int = 224, device: str = "auto") -> Features:
-    """Return the features of image files, or of folders with a subfolder a class."""
-    from attrtool.encoders import extraction
+def extract(*paths: Path | str, like: Model | None = None, recipe: Recipe = "default", **options: Any) -> Features:
+    """Return the features of image files, or of folders with a subfolder a class. `like` names the model to suit."""
+    listed, settings = images.list_images(*map(Path, paths)), _settings(ExtractionSettings, recipe, options)
+    if like:
+        return like.encoders.embed(listed, settings.device, settings.allow_unreadable)
+    return stages.features.extract_features(listed, settings)
 
-    return extraction.extract(images.list_images(*map(Path, paths)), Backbone(hub.pinned(backbone), size), device)
 
-
-def mine(
-    articles: Articles,
-    unseen: Sequence[str] = (),
-    *,
-    text_encoder: str | None = hub.TEXT_ENCODER,
-    budget: float = selection.Settings.budget,
-    seed: int = 0,
-    device: str = "auto",
-) -> Associations:
+def mine(articles: Articles, unseen: Sequence[str] = (), *, recipe: Recipe = "default", **options: Any) -> Associations:
     """Find the attributes, and which class has which: tfidf, topics, select-vocab and init-assoc."""
-    words = tfidf.fit(articles, unseen, encoder=text_encoder and hub.pinned(text_encoder), device=device)
-    chosen = selection.select(words, topics.fit(words, seed=seed), selection.Settings(budget=budget, seed=seed))
-    return mining.initial_associations(words, chosen)
+    _check(options, TfIdfSettings, VocabularySettings)
+    words = stages.text.tfidf(articles, list(unseen), TfIdfSettings.of(recipe, **options))
+    topics = stages.text.topics(words, TopicSettings.of(recipe, seed=options.get("seed", 0)))
+    chosen = stages.text.select_vocab(words, topics, VocabularySettings.of(recipe, **options))
+    return stages.text.init_assoc(words, chosen, Settings())
 
 
-def train(associations: Associations, features: Features, *, seed: int = 0) -> Model:
+def train(associations: Associations, features: Features, *, recipe: Recipe = "default", **options: Any) -> Model:
     """Learn from the seen classes' images: optimize-assoc and train-attributes."""
-    return training.train(repair.repair(associations, features, seed), features, settings=TrainingSettings(seed=seed))
+    _check(options, OptimizeSettings, TrainingSettings)
+    optimized = stages.training.optimize_assoc(associations, features, OptimizeSettings.of(recipe, **options))
+    return stages.training.train_attributes(optimized, features, TrainingSettings.of(recipe, **options))
 
 
 def augment(
-    model: Model, photos: Features | None = None, articles: Articles | None = None, *, device: str = "auto"
-) -> Model:
-    """Return a copy of the model that also knows these articles' classes, and has had these photos as shots."""
-    if articles:
-        model = extension.with_articles(model, articles, device)
-    if photos:
-        intake.require_match(model, photos, "photos")
-        model = shots.with_photos(model, photos, None)
-    return augmenting.by_prototypes(model) if photos or model.evidence else model
-
-
-def predict(
     model: Model,
-    features: Features,
+    photos: Features | None = None,
+    articles: Articles | None = None,
     *,
-    among: Literal["all", "seen", "unseen"] = "all",
-    top: int = 5,
-    explain: bool = False,
-    transductive: bool = False,
-    unseen_share: float | None = None,
-) -> Iterator[dict[str, Any]]:
+    unlabelled: Features | None = None,
+    recipe: Recipe = "default",
+    **options: Any,
+) -> Model:
+    """Return a copy of the model that also knows these articles' classes, and has had these photos."""
+    return stages.training.augment(model, photos, articles, unlabelled, _settings(ShotSettings, recipe, options))
+
+
+def predict(model: Model, features: Features, **options: Any) -> Iterator[Answer]:
     """Return the records that `attrtool predict` prints, one a row."""
-    if top < 1 or not (unseen_share is None or 0 < unseen_share < 1):
-        raise AttrtoolError(f"top must be at least 1 and unseen_share between 0 and 1; got {top} and {unseen_share}")
-    choices = Choices(transductive=transductive, unseen_share=unseen_share)
-    classifier = answers.classifier_for(model, answers.candidates_among(model, among), choices)
-    blocks = answers.answer(classifier, intake.of_features(model, features, "features"), top, 5 if explain else None)
-    return (record for block in blocks for record in block)
+    return stages.answers.predict(model, features, None, _settings(PredictSettings, "default", options))
 
 
 def encode(model: Model, features: Features) -> Features:
     """Return each image's attribute probabilities, followed by the non-semantic part if the model has had shots."""
-    intake.require_match(model, features, "features")
-    return encoding.encode(model, features)
+    return stages.answers.encode(model, features, Settings())
 
 
-def evaluate(model: Model, features: Features) -> dict[str, Any]:
+def evaluate(model: Model, features: Features, **options: Any) -> dict[str, Any]:
     """Return the figures that `attrtool evaluate zero-shot` prints."""
-    intake.require_match(model, features, "features")
-    test = scorable.scorable(model, features, model.unseen, "the unseen classes")
-    return recognition.zero_shot(answers.classifier_for(model, answers.candidates_among(model, "unseen")), test)
+    return stages.evaluation.zero_shot(model, features, None, _settings(ZeroShotSettings, "default", options)).figures
+
+
+def run(*images: Path | str, articles: Sequence[Path | str] | Path | str, output: Path | str, **options: Any) -> Model:
+    """Do what `attrtool run` does, and return the model. The keywords are its options."""
+    sources = [articles] if isinstance(articles, Path | str) else articles
+    given: dict[str, Any] = {
+        key: Path(options.pop(key)) for key in ("classes", "unseen", "shots", "titles") if key in options
+    }
+    given |= {key: options.pop(key) for key in ("recipe", "seed", "device") if key in options}
+    names.require(list(options), sorted(RUN_OPTIONS), "options")
+    request = recipes.Request(
+        images=list(map(Path, images)),
+        articles=[
+            source if "://" in str(source) or source == stages.text.WIKIPEDIA else Path(source) for source in sources
+        ],
+        work=Path(output),
+        options=options,
+        **given,
+    )
+    running.carry_out(recipes.plan(request))
+    return Model.load(request.work / work.MODEL)

@@ -20,6 +20,11 @@ def unit(rows: Matrix) -> Matrix:
     return scaled
 
 
+def padded(rows: Array, count: int) -> Array:
+    """Return a copy that has `count` rows, the new ones zero."""
+    return np.concatenate([rows, np.zeros((count - len(rows), *rows.shape[1:]), rows.dtype)])
+
+
 def spans(count: int, size: int) -> Iterator[slice]:
     """Cut range(count) into consecutive slices of at most `size`."""
     return (slice(start, min(start + size, count)) for start in range(0, count, size))

@@ -7,3 +7,15 @@ class AttrtoolError(Exception):
 
 class Interrupted(BaseException):
     """A signal asked the process to stop. Like KeyboardInterrupt, it passes through `except Exception`."""
+
+
+class UsageError(AttrtoolError):
+    """Options or arguments that don't go together."""
+
+
+class Incomplete(AttrtoolError):
+    """A stage has failed, but its `result` is worth saving."""
+
+    def __init__(self, message: str, result: object) -> None:
+        super().__init__(message)
+        self.result = result

@@ -15,6 +15,7 @@ class Rows:
 
     shape: tuple[int, int]
     dtype: np.dtype[Any]
+    origin = ""  # the file that they are in, for messages
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -33,6 +34,7 @@ class ChosenRows(Rows):
 
     def __init__(self, source: Matrix | Rows, chosen: Indices) -> None:
         self.source, self.chosen = source, chosen
+        self.origin = getattr(source, "origin", "")
         self.shape, self.dtype = (len(chosen), source.shape[1]), source.dtype
 
     def __getitem__(self, rows: slice | Indices) -> Matrix:

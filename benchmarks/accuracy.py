@@ -12,17 +12,18 @@ from dataclasses import replace
 import click
 import numpy as np
 
-from attrtool.attributes.training import train
 from attrtool.evaluation import few_shot, recognition, vocabulary
-from attrtool.evaluation.scorable import Scorable, scorable
+from attrtool.evaluation.test_set import EvaluationSet, scorable
 from attrtool.inputs.splitting import hold_out
 from attrtool.inputs.wordlists import read_ratings
-from attrtool.methods import space
-from attrtool.methods.al_halah.settings import TrainingSettings
+from attrtool.methods import on_features, space
 from attrtool.methods.pairing import pair
 from attrtool.methods.prototypes.repair import repair
-from attrtool.prediction.answers import classifier_for
-from attrtool.prediction.classifier import Choices
+from attrtool.methods.prototypes.scorer import PrototypeScorer
+from attrtool.prediction.classifier import Classifier
+from attrtool.settings.answers import Choices
+from attrtool.settings.shots import FewShotSettings
+from attrtool.settings.training import NetworkSettings, TrainingSettings
 from benchmarks import datasets
 from benchmarks.peers import classifiers
 from benchmarks.tables import Figures
@@ -31,12 +32,16 @@ WITH_ARTICLES = ("cub", "cifar100", "tiny-imagenet")
 SHOTS = {"awa": ((0, 1, 2, 10, 30, 100, 300), 150), "cub": ((0, 1, 2, 5), 15)}
 
 
+def train(associations, features, recipe="default"):
+    return on_features.train(associations, features, TrainingSettings.of(recipe))
+
+
 def unseen_images(model, split):
-    return scorable(model, split.features, np.isin(model.classes, split.unseen), "the unseen classes")
+    return scorable(model, split.features, "unseen")
 
 
 def top1(model, test, **choices):
-    return recognition.zero_shot(classifier_for(model, np.unique(test.truth), Choices(**choices)), test)["top1"]
+    return recognition.zero_shot(Classifier(model, np.unique(test.truth), Choices(**choices)), test)["top1"]
 
 
 def default_model(associations, features):
@@ -51,7 +56,7 @@ def lopsided(test, seed):
         rng.permutation(np.flatnonzero(test.truth == row))[:size] for row, size in zip(classes, sizes, strict=True)
     ]
     rows = np.sort(np.concatenate(members))
-    return Scorable(test.data.take(rows), test.truth[rows], {})
+    return EvaluationSet(test.data.take(rows), test.truth[rows], {})
 
 
 def eszsl(split, signatures_of):
@@ -70,11 +75,11 @@ def peer_rows(split):
 def paper_rows(split):
     from attrtool.methods.al_halah.joint import optimize
 
-    joint = optimize(split.paper, split.features, pair(split.paper, split.features).labels, TrainingSettings())
+    joint = optimize(split.paper, split.features, pair(split.paper, split.features).labels, NetworkSettings())
     for suffix, associations in (("", split.paper), (", optimised", joint)):
-        model = train(associations, split.features, "network", histogram="counts")
+        model = train(associations, split.features, "paper")
         test = unseen_images(model, split)
-        yield f"Paper, binary{suffix}", top1(model, test, binary=True)
+        yield f"Paper, binary{suffix}", top1(model, test, associations="binary")
         yield f"Paper, continuous{suffix}", top1(model, test)
 
 
@@ -97,7 +102,7 @@ def generalized_rows(split):
     held = hold_out(split.features, 0.2, seed=0)
     model = default_model(split.default, split.features.take(np.flatnonzero(~held)))
     every = np.arange(len(model.classes))
-    figures = recognition.generalized(classifier_for(model, every), scorable(model, split.features, every >= 0, "any"))
+    figures = recognition.generalized(Classifier(model, every), scorable(model, split.features, "all"))
     for key in ("seen", "unseen", "harmonic_mean", "area"):
         yield f"Generalised: {key.replace('_', ' ')}", figures[key]
 
@@ -131,10 +136,10 @@ def few_shot_rows(split):
     model = default_model(split.table if split.name == "awa" else split.default, split.features)
     test, (counts, test_images) = unseen_images(model, split), SHOTS[split.name]
     test_images = min(test_images, np.unique(test.truth, return_counts=True)[1].min() * 3 // 4)
-    x, labels = space.standardised(model.space, test.data.read()), test.data.labels
+    x, labels = space.standardised(model.scorer(PrototypeScorer).space, test.data.read()), test.data.labels
     members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     for run in range(5):
-        protocol = few_shot.Protocol(shots=counts, test_images=test_images, runs=1, seed=run)
+        protocol = FewShotSettings(shots=counts, test_images=test_images, runs=1, seed=run)
         for result in few_shot.evaluate(model, test, protocol)["results"]:
             if result["method"] == "prototype":
                 yield result["shots"], ("Default", result["top1"])

@@ -18,6 +18,7 @@ from attrtool.artifacts.tfidf import TfIdf
 from attrtool.inputs.classes import read_classes, read_names
 from attrtool.inputs.features import read_features
 from attrtool.inputs.tables import read_table
+from attrtool.settings.text import TopicSettings, VocabularySettings
 from attrtool.text import tfidf, topics
 from attrtool.vocabulary import selection
 from attrtool.vocabulary.mining import initial_associations
@@ -56,8 +57,8 @@ def _embeddings(name: str) -> dict[str, dict[str, np.ndarray]]:
     return {view: dict(zip((entry.name for entry in entries), rows, strict=True)) for view, rows in views.items()}
 
 
-def mine(words: TfIdf, settings: selection.Settings, min_articles: int) -> Associations:
-    chosen = selection.select(words, topics.fit(words, min_articles=min_articles), settings)
+def mine(words: TfIdf, settings: VocabularySettings, min_articles: int) -> Associations:
+    chosen = selection.select(words, topics.fit(words, TopicSettings(min_articles=min_articles)), settings)
     return initial_associations(words, chosen)
 
 
@@ -80,7 +81,7 @@ class Split:
 
     @cached_property
     def words_only(self) -> Associations:
-        return mine(tfidf.fit(self.articles, self.unseen, encoder=None), selection.Settings(), 2)
+        return mine(tfidf.fit(self.articles, self.unseen, encoder=None), VocabularySettings(), 2)
 
     @cached_property
     def default(self) -> Associations:
@@ -91,7 +92,7 @@ class Split:
     @cached_property
     def paper(self) -> Associations:
         words = tfidf.fit(self.articles, self.unseen, weighting="paper", max_words=500, encoder=None)
-        return mine(words, selection.PAPER, 1)
+        return mine(words, VocabularySettings.of("paper"), 1)
 
     @cached_property
     def table(self) -> Associations:

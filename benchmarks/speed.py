@@ -20,6 +20,7 @@ from attrtool.artifacts.features import Features
 from attrtool.artifacts.tfidf import TfIdf
 from attrtool.artifacts.topics import Topics
 from attrtool.artifacts.vocabulary import Vocabulary
+from attrtool.settings.text import VocabularySettings
 from attrtool.vocabulary import objective, readable, selection
 from benchmarks import datasets, extraction, generated
 from benchmarks.processes import Cost, ours, peer
@@ -121,11 +122,11 @@ def exact_share(name):
     words, topics = TfIdf.load(f"{name}-tfidf.h5"), Topics.load(f"{name}-topics.h5")
     candidates = readable.acceptable(words) & np.isin(words.reader.terms, topics.terms)
     weights = words.seen_weights(np.flatnonzero(candidates))
-    weights.data = weights.data.astype(float) ** selection.Settings().sharpness
+    weights.data = weights.data.astype(float) ** VocabularySettings().sharpness
     terms, values = np.array(words.reader.terms)[candidates], []
     for chosen in (
         Vocabulary.load(f"{name}-vocab.json"),
-        selection.select(words, topics, selection.Settings(partners=0)),
+        selection.select(words, topics, VocabularySettings(partners=0)),
     ):
         exact, total = objective.Discrimination(weights), 0
         for word in np.searchsorted(terms, [attribute.term for attribute in chosen.attributes]):

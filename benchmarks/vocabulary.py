@@ -6,14 +6,16 @@ Usage: ATTRTOOL_DATA=FOLDER python -m benchmarks.vocabulary [--count N]
 import logging
 import time
 from dataclasses import replace
+from typing import get_args
 
 import click
 
 from attrtool.evaluation import vocabulary
 from attrtool.inputs.hierarchy import read_hierarchy
 from attrtool.inputs.wordlists import read_ratings
+from attrtool.settings.text import Selector, TopicSettings, VocabularySettings
 from attrtool.text import tfidf, topics
-from attrtool.vocabulary import METHODS, selection
+from attrtool.vocabulary import selection
 from attrtool.vocabulary.mining import initial_associations
 from benchmarks import datasets
 from benchmarks.tables import print_table
@@ -42,10 +44,13 @@ def main(count):
     logging.disable(logging.WARNING)
     articles = datasets.articles_of("imagenet")
     words = tfidf.fit(articles, encoder=None)
-    rows = [measured("Default recipe", words, topics.fit(words), selection.Settings(count=count))]
+    rows = [measured("Default recipe", words, topics.fit(words, TopicSettings()), VocabularySettings(count=count))]
     words = tfidf.fit(articles, weighting="paper", max_words=500, encoder=None)
-    themes = topics.fit(words, min_articles=1)
-    rows += [measured(f"Paper, {m}", words, themes, replace(selection.PAPER, method=m, count=count)) for m in METHODS]
+    themes = topics.fit(words, TopicSettings(min_articles=1))
+    rows += [
+        measured(f"Paper, {m}", words, themes, replace(VocabularySettings.of("paper"), method=m, count=count))
+        for m in get_args(Selector)
+    ]
     header = ["Method", "nDCG@1", "nDCG@5", "nDCG@10", "Concreteness", "Words with a rating", "Seconds"]
     print_table(header, sorted(rows, key=lambda row: row[3], reverse=True))
 

@@ -25,9 +25,28 @@ def model(toy, texts, features):
 def test_it_gives_what_the_commands_give(cli, toy, model, features, tmp_path):
     sources = ["--articles", toy / "articles", "--unseen", toy / "unseen.txt", "--text-encoder=none"]
     cli("run", toy / "features.npz", *sources, "-o", tmp_path)
-    assert api.evaluate(model, features) == json.loads((tmp_path / "zero-shot.json").read_text())
+    assert api.evaluate(model, features) == api.load(tmp_path / "zero-shot.json").figures
     printed = cli("predict", tmp_path / "model.h5", tmp_path / "features.h5", "--explain").stdout.splitlines()
     assert list(api.predict(model, features, explain=True)) == list(map(json.loads, printed))
+
+
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_run_and_the_single_calls_give_the_command_s_model(cli, toy, texts, features, tmp_path, recipe):
+    given = {"articles": toy / "articles", "unseen": toy / "unseen.txt", "text_encoder": "none", "epochs": 2}
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+    cli("run", *options, toy / "features.npz", "--recipe", recipe, "-o", tmp_path / "command")
+    whole = api.run(toy / "features.npz", output=tmp_path / "api", recipe=recipe, **given)
+    associations = api.mine(api.articles(texts), toy.unseen, text_encoder=None, recipe=recipe)
+    by_steps = api.train(associations, features, recipe=recipe, epochs=2)
+    assert by_steps.detector.predictor == {"default": "prototype", "paper": "network"}[recipe]
+    expected = list(api.predict(api.load(tmp_path / "command/model.h5"), features))
+    assert list(api.predict(whole, features)) == list(api.predict(by_steps, features)) == expected
+
+
+def test_articles_alone_keep_the_dimensions_of_the_shots(model, features):
+    with_shots = api.augment(model, features.take(np.arange(0, 240, 20)), dims=3)
+    grown = api.augment(with_shots, articles=api.articles({"zorble": "Red and round."}))
+    assert api.encode(grown, features).columns[-4:][1:] == [f"non-semantic {number}" for number in (1, 2, 3)]
 
 
 def test_a_class_is_added_by_text_or_by_photos(toy, model, texts, features):
@@ -49,6 +68,7 @@ def test_bad_input_is_named(model, features):
         (lambda: api.features([[1, np.nan]]), "row 0"),
         (lambda: api.predict(model, api.features(np.ones((1, 5)))), "5 features an image"),
         (lambda: api.predict(model, features, unseen_share=1), "between 0 and 1"),
+        (lambda: api.predict(model, features, explian=True), "nearest is 'explain'"),
         (lambda: api.articles({"otter": " "}), "otter"),
     ):
         with pytest.raises(api.AttrtoolError, match=message):

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from attrtool.artifacts.kinds import KINDS
+from attrtool.kinds import KINDS
 from attrtool.pipeline import demo_data
 
 ROOT = Path(__file__).parents[1]

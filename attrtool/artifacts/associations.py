@@ -37,11 +37,11 @@ class Associations(Hdf5Artifact):
     text: Text | None = None  # None for a table made by people
     joint: Network | None = None  # the joint model of equation 8
     joint_fitted: Indices | None = None  # digests of the images that it was fitted on
-    joint_backbone: Backbone | None = None  # of their features
+    joint_backbones: list[Backbone] = field(default_factory=list)  # of their features
 
     def without_joint(self) -> Self:
         """Return the associations alone."""
-        return replace(self, joint=None, joint_fitted=None, joint_backbone=None)
+        return replace(self, joint=None, joint_fitted=None, joint_backbones=[])
 
     def changes(self) -> tuple[Mask, Mask]:
         """Return the entries that optimize-assoc added, and those that it removed."""

@@ -1,6 +1,6 @@
 """The features artifact: a row of numbers an image."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -66,6 +66,16 @@ class Features(Hdf5Artifact):
         """The encoders, or none if any is unknown."""
         known = [part.backbone for part in self.matrices if part.backbone]
         return known if len(known) == len(self.matrices) else []
+
+    @property
+    def names(self) -> Sequence[str | int]:
+        """What answers call each image: its file's name, or else its row's number."""
+        return self.images or range(len(self.labels))
+
+    @property
+    def origin(self) -> str:
+        """What a message calls these features."""
+        return getattr(self.matrices[0].values, "origin", "") or "features"
 
     @property
     def width(self) -> int:

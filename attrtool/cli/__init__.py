@@ -1,12 +1,15 @@
-"""The command line. Each command is a thin module that is imported only when it is asked for."""
+"""The command line. A command is made from its stage's declaration, unless it has a module of its own here."""
 
 import atexit
 import gc
 from importlib import import_module
+from importlib.util import find_spec
 
 import click
 
 from attrtool import __version__
+from attrtool.cli.stage import stage_command
+from attrtool.stages import STAGES
 
 COMMANDS = (
     "fetch-articles",
@@ -39,7 +42,11 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         name = cmd_name.replace("-", "_")
-        command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
+        command: click.Command
+        if find_spec(f"{__name__}.{name}"):
+            command = getattr(import_module(f"{__name__}.{name}"), name)
+        else:
+            command = stage_command(STAGES[cmd_name])
         command.short_help = (command.help or "").partition("\n")[0]  # click would cut it short
         return command
 

@@ -6,16 +6,17 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from attrtool import stopping
 from attrtool.cli.options import InputPath, OutputPath
-from attrtool.errors import AttrtoolError, Interrupted
+from attrtool.errors import AttrtoolError, Interrupted, UsageError
 
 EXIT_INTERRUPTED = 75
 COMMON = ("recipe", "seed", "device", "threads", "quiet", "verbose")
@@ -58,7 +59,7 @@ _COMMON_OPTIONS = (
 
 
 def command(
-    name: str, example: str, kind: type[click.Command] = click.Command
+    name: str, example: str, parameters: Sequence[click.Parameter] = (), **attributes: Any
 ) -> Callable[[Callable[..., None]], click.Command]:
     """Declare a command. It accepts all the common options, and its function gets those that it names."""
 
@@ -76,7 +77,9 @@ def command(
                 sys.stdout.flush()
 
         epilog = "\b\nExample:\n  " + example.replace("\n", "\n  ")
-        declared = click.command(name, kind, epilog=epilog, context_settings={"show_default": True})(function)
+        declared: click.Command = click.command(
+            name, params=list(parameters), epilog=epilog, context_settings={"show_default": True}, **attributes
+        )(function)
         declared.callback = callback
         for option in _COMMON_OPTIONS:
             option(declared)
@@ -85,7 +88,15 @@ def command(
     return decorate
 
 
-def paths_of(ctx: click.Context, kind: type[click.Path]) -> dict[str, list[Path]]:
+def chosen() -> dict[str, Any]:
+    """Return the values that the user gave the running command, on its line or in the environment."""
+    ctx = click.get_current_context()
+    return {
+        key: value for key, value in ctx.params.items() if ctx.get_parameter_source(key) is not ParameterSource.DEFAULT
+    }
+
+
+def _paths_of(ctx: click.Context, kind: type[click.Path]) -> dict[str, list[Path]]:
     """Return the paths given for each parameter of a kind. Values that are no paths, such as URLs, are left out."""
     found = {}
     for param in ctx.command.params:
@@ -100,8 +111,8 @@ def paths_of(ctx: click.Context, kind: type[click.Path]) -> dict[str, list[Path]
 def _check_outputs(ctx: click.Context) -> None:
     from attrtool import files
 
-    inputs = [path for paths in paths_of(ctx, InputPath).values() for path in paths if path.exists()]
-    outputs = [path for paths in paths_of(ctx, OutputPath).values() for path in paths if str(path) != "-"]
+    inputs = [path for paths in _paths_of(ctx, InputPath).values() for path in paths if path.exists()]
+    outputs = [path for paths in _paths_of(ctx, OutputPath).values() for path in paths if str(path) != "-"]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise click.UsageError(f"two outputs have the same name: {', '.join(map(str, outputs))}")
     for path in outputs:
@@ -161,6 +172,8 @@ def _exit_statuses(verbose: bool) -> Iterator[None]:
     except Interrupted:
         click.echo("Interrupted. The same command will resume.", err=True)
         raise click.exceptions.Exit(EXIT_INTERRUPTED) from None
+    except UsageError as error:
+        raise click.UsageError(str(error)) from error
     except BrokenPipeError:
         _drop_output()  # the reader has what it wanted
     except (click.ClickException, click.exceptions.Exit):

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from attrtool.cli.command import command
-from attrtool.cli.options import InputPath, OutputPath, input_artifact
-from attrtool.cli.split_features import holdout_option
+from attrtool.cli.options import InputPath, OutputPath, options_of
+from attrtool.settings.photos import SplitSettings
 
 log = logging.getLogger(__name__)
 
@@ -17,12 +17,12 @@ log = logging.getLogger(__name__)
     example="attrtool export assoc.h5 --binary -o table.csv\n"
     "attrtool export features.h5 -o res101.mat\n"
     "attrtool export model.h5 --features features.h5 -o att_splits.mat",
+    parameters=options_of(SplitSettings),
 )
-@input_artifact("artifact", dash=True)
+@click.argument("artifact", type=InputPath(dash=True))
 @click.option("-o", "--output", type=OutputPath(), required=True, help="File to write: .csv, .npz or .mat.")
 @click.option("--binary", is_flag=True, help="Write each association's yes or no as 1 or 0, in place of its weight.")
 @click.option("--features", type=InputPath(), help="Features whose rows the *_loc lists of a .mat file will count.")
-@holdout_option
 def export(artifact: Path, output: Path, binary: bool, features: Path | None, holdout: float | None, seed: int) -> None:
     """Write associations, features or a vocabulary for other tools.
 
@@ -31,12 +31,12 @@ def export(artifact: Path, output: Path, binary: bool, features: Path | None, ho
     """
     from attrtool.artifacts.associations import Associations
     from attrtool.artifacts.features import Features
-    from attrtool.artifacts.kinds import load_any
-    from attrtool.artifacts.model import Model
     from attrtool.artifacts.vocabulary import Vocabulary
     from attrtool.errors import AttrtoolError
     from attrtool.inputs import exports
     from attrtool.inputs.splitting import hold_out
+    from attrtool.kinds import load_any
+    from attrtool.model import Model
 
     ending = output.suffix.lower()
     if ending not in (".csv", ".npz", ".mat"):

@@ -6,20 +6,20 @@ from typing import Any
 import click
 
 from attrtool.cli.command import command
-from attrtool.cli.options import input_artifact
+from attrtool.cli.options import InputPath
 
 _SHOWN = 8
 
 
 @command("inspect", example="attrtool inspect model.h5")
-@input_artifact("artifact", dash=True)
+@click.argument("artifact", type=InputPath(dash=True))
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with every list in full.")
 def inspect(artifact: Path, as_json: bool) -> None:
     """Summarise any artifact, and say how it was made."""
     import json
     from dataclasses import asdict
 
-    from attrtool.artifacts.kinds import load_any
+    from attrtool.kinds import load_any
 
     loaded = load_any(artifact)
     if as_json:

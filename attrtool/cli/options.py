@@ -1,32 +1,36 @@
-"""Kinds of argument and option that several commands share."""
+"""Click's parameters for a stage's inputs and settings."""
 
-from collections.abc import Callable
+import os
+import re
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 import click
 
-from attrtool import hub
-
-F = TypeVar("F", bound=Callable[..., Any])
+from attrtool.settings import Option, Settings
+from attrtool.stages.declaration import Input, Stage
+from attrtool.stages.text import WIKIPEDIA
 
 
 class InputPath(click.Path):
-    """A path that a command reads. Its digest goes into the provenance, and no output may replace it."""
+    """A path that a command reads, and that no output may replace. With `address`, a wiki's stays a str."""
 
-    def __init__(self, *, folder: bool = False, dash: bool = False) -> None:
+    def __init__(self, *, folder: bool = False, dash: bool = False, address: bool = False) -> None:
         super().__init__(exists=True, dir_okay=folder, allow_dash=dash, path_type=Path)
+        self.address = address
 
-    def digest(self, path: Path) -> str:
-        """Return a digest that changes with whatever a command reads through this path."""
-        from attrtool import files
-
-        # A table of images stands wherever their folder may, and the images count too.
-        if self.dir_okay and not self.allow_dash and path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt"):
-            from attrtool.inputs.images import list_images
-
-            return f"{files.digest(path)}+{files.digest_of_listed(list_images(path).paths)}"
-        return files.digest(path)
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        text = os.fspath(value)
+        if self.address and text == WIKIPEDIA and not Path(text).exists():
+            return text
+        if not (self.address and re.match(r"\w+://", text)):
+            return super().convert(value, param, ctx)
+        # The address is stored with the articles, so it must hold no secret.
+        if not re.fullmatch(r"(?i:https?)://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[^?\s]*)?", text):
+            self.fail("a wiki's address is http(s)://HOST/PATH/api.php, with no password and no query", param, ctx)
+        return text
 
 
 class OutputPath(click.Path):
@@ -42,55 +46,72 @@ class OutputPath(click.Path):
         return super().convert(value, param, ctx)
 
 
-class Numbers(click.ParamType[tuple[int, ...]]):
+class _Numbers(click.ParamType[tuple[int, ...]]):
     """Whole numbers with commas between them."""
 
     name = "N,N,..."
 
-    def __init__(self, least: int) -> None:
-        self.each = click.IntRange(least)
+    def __init__(self, each: click.ParamType[int]) -> None:
+        self.each = each
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[int, ...]:
         parts: Any = value.split(",") if isinstance(value, str) else value
         return tuple(dict.fromkeys(self.each.convert(part, param, ctx) for part in parts))
 
 
-class _RecipeOption(click.Option):
-    def __init__(self, *args: Any, paper: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.show_default = f"{kwargs['default']}; paper: {paper}"
-        self.paper = paper
-
-    def get_default(self, ctx: click.Context, call: bool = True) -> Any:
-        return self.paper if ctx.params.get("recipe") == "paper" else super().get_default(ctx, call)
+def parameters_of(stage: Stage) -> list[click.Parameter]:
+    """Return a stage's arguments and options."""
+    return [*(input_parameter(name, declared) for name, declared in stage.inputs.items()), *options_of(stage.settings)]
 
 
-def input_artifact(name: str, *, folder: bool = False, dash: bool = False, **kwargs: Any) -> Callable[[F], F]:
-    """Declare an argument that names an input. `folder` also admits a folder, and `dash` standard input."""
-    return click.argument(name, type=InputPath(folder=folder, dash=dash), **kwargs)
+def input_parameter(name: str, declared: Input) -> click.Parameter:
+    """Return the argument or the option that names an input."""
+    path = InputPath(folder=declared.folder, dash=declared.dash, address=declared.address)
+    if declared.help:
+        flag = declared.flag or f"--{name}"
+        return click.Option(
+            [flag, name], type=path, multiple=declared.many, metavar=declared.metavar, help=declared.help
+        )
+    count = -1 if declared.many else 1
+    return click.Argument([name], type=path, nargs=count, required=declared.required, metavar=declared.metavar)
 
 
-def recipe_option(*names: str, default: Any, paper: Any, **kwargs: Any) -> Callable[[F], F]:
-    """Declare an option whose default depends on --recipe. An explicit value beats both."""
-    return click.option(*names, cls=_RecipeOption, default=default, paper=paper, **kwargs)
+def options_of(settings: type[Settings], *names: str) -> list[click.Parameter]:
+    """Return the options for these fields, or for all that have help."""
+    options = settings.options()
+    wanted = [field for field in fields(settings) if options[field.name].help and field.name in (names or options)]
+    return [
+        _option(field.name, settings.flag(field.name), field.type, field.default, options[field.name])
+        for field in wanted
+    ]
 
 
-def bundle(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
-    """Join several option decorators into one."""
+def _option(name: str, flag: str, hint: Any, default: Any, option: Option) -> click.Option:
+    if get_origin(hint) in (Union, UnionType):
+        hint = next(choice for choice in get_args(hint) if choice is not NoneType)
+    usual = ",".join(map(str, default)) if isinstance(default, tuple) else default
+    shown = option.shown or (True if option.paper is None else f"{usual}; paper: {option.paper}")
+    form: dict[str, Any] = {"is_flag": True} if hint is bool else {"type": _type(hint, option)}
+    return click.Option(
+        [f"{flag}/{option.opposite}" if option.opposite else flag, name],
+        multiple=hint == tuple[str, ...],
+        default=default if hint == tuple[str, ...] else None if usual == "" else usual,
+        show_default=shown,
+        metavar=option.metavar or ("N" if hint is int else None),
+        envvar=option.variable,
+        show_envvar=bool(option.variable),
+        help=option.help,
+        **form,
+    )
 
-    def apply(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
 
-    return apply
-
-
-unseen_option = click.option(
-    "--unseen", type=InputPath(dash=True), help="List of the classes that nothing may be fitted on."
-)
-
-
-def absolute_if_folder(ctx: click.Context, param: click.Parameter, name: str) -> str:
-    """Pin a pretrained model's folder, as the callback of an option."""
-    return hub.pinned(name)
+def _type(hint: Any, option: Option) -> Any:
+    if get_origin(hint) is Literal:
+        return click.Choice(get_args(hint))
+    if hint == tuple[int, ...]:
+        return _Numbers(_type(int, option))
+    low, high = (option.least if option.above is None else option.above), option.most or option.below
+    if low is None:
+        return OutputPath() if hint is Path else int if hint is int else str
+    ranged: Any = click.IntRange if hint is int else click.FloatRange
+    return ranged(low, high, min_open=option.above is not None, max_open=option.below is not None)

@@ -29,9 +29,9 @@ def report(
     """
     from attrtool import files
     from attrtool.pipeline import work as own
-    from attrtool.prediction.classifier import Choices
     from attrtool.report.folder import read_folder
     from attrtool.report.page import render
+    from attrtool.settings.answers import Choices
 
     sources = own.read_sources(work)
     folder = read_folder(

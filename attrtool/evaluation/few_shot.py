@@ -3,43 +3,26 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from attrtool import progress
 from attrtool.arrays import Indices, Matrix, class_sums
-from attrtool.artifacts.features import Features
-from attrtool.artifacts.model import Model
-from attrtool.augmentation.augmenting import examples_of
 from attrtool.errors import AttrtoolError
 from attrtool.evaluation import metrics
-from attrtool.evaluation.scorable import Scorable
+from attrtool.evaluation.test_set import EvaluationSet
 from attrtool.methods import space
-from attrtool.methods.prototypes.class_points import class_points
+from attrtool.methods.prototypes.scorer import PrototypeScorer
 from attrtool.methods.sharmanska import neighbours, tuning
-from attrtool.methods.sharmanska.autoencoder import Design
+from attrtool.methods.sharmanska.scorer import HybridScorer
+from attrtool.model import Model
+from attrtool.settings.shots import FewShotSettings, ShotSettings
 
 log = logging.getLogger(__name__)
 
 PAPER_SHOTS, PAPER_TEST_IMAGES = (2, 4, 6, 8, 10, 20, 30), 150
-
-
-@dataclass(frozen=True, kw_only=True)
-class Protocol:
-    """What to measure. Without `shots` or `test_images`, they are the paper's as far as the images allow."""
-
-    method: str = "prototype"
-    shots: Sequence[int] = ()
-    dims: Sequence[int] = (10, 20, 50, 85)
-    test_images: int | None = None
-    runs: int = 5
-    design: Design = field(default_factory=Design)
-    given: dict[str, float] = field(default_factory=dict)  # regularisers
-    tune_on: str = "seen"
-    seed: int = 0
-    device: str = "auto"
 
 
 def draw(members: Sequence[Indices], shots: int, test_images: int, seed: int) -> tuple[Indices, Indices]:
@@ -50,38 +33,36 @@ def draw(members: Sequence[Indices], shots: int, test_images: int, seed: int) ->
     return given, np.concatenate([rows[:test_images] for rows in shuffled])
 
 
-def evaluate(model: Model, test: Scorable, protocol: Protocol) -> dict[str, Any]:
+def evaluate(model: Model, test: EvaluationSet, settings: FewShotSettings) -> dict[str, Any]:
     """Return each method's mean accuracy and its deviation over the runs, for each number of shots."""
-    if not (model.space and isinstance(test.data, Features)):
-        raise AttrtoolError("a network on pixels has no features to learn from; train the model on features")
+    hybrid, prototypes = model.scorer(HybridScorer), replace(model.scorer(PrototypeScorer), evidence=None)
     classes, labels = np.unique(test.truth, return_inverse=True)
     members = [np.flatnonzero(test.data.labels == label) for label in np.unique(test.data.labels)]
     smallest = min(map(len, members))
-    test_images = protocol.test_images or min(PAPER_TEST_IMAGES, max(1, smallest * 3 // 4))
+    test_images = settings.test_images or min(PAPER_TEST_IMAGES, max(1, smallest * 3 // 4))
     if len(classes) < 2 or smallest <= test_images:
         raise AttrtoolError(
             f"few-shot needs two unseen classes, each with more than its {test_images} test images; "
             f"there are {len(classes)}, and the smallest has {smallest} images"
         )
-    usual = PAPER_SHOTS if protocol.method == "autoencoder" else (0, 1, *PAPER_SHOTS)
-    counts = protocol.shots or [count for count in usual if count <= smallest - test_images] or [1]
+    usual = PAPER_SHOTS if settings.by_autoencoder else (0, 1, *PAPER_SHOTS)
+    counts = settings.shots or [count for count in usual if count <= smallest - test_images] or [1]
     if max(counts) > smallest - test_images:
         log.warning("the smallest class has only %d images to give as shots, and gives those", smallest - test_images)
 
     rows = test.data.read()
-    examples, whitened = examples_of(model, rows, test.truth, protocol.device), space.whitened(model.space, rows)
-    bare = replace(model, evidence=None)
+    examples, whitened = (
+        hybrid.examples(model, rows, test.truth, settings.device),
+        space.whitened(prototypes.space, rows),
+    )
     figures: defaultdict[tuple[str, int, int | None], list[float]] = defaultdict(list)
     for count in progress.track(counts, "few-shot", len(counts), "shot count"):
-        splits = [draw(members, count, test_images, protocol.seed + run) for run in range(protocol.runs)]
-        scored = [_baselines(examples, splits, protocol.design)] if count else []
-        if protocol.method == "prototype":
-            scored.append(_prototypes(bare, classes, whitened, labels, splits))
+        splits = [draw(members, count, test_images, settings.seed + run) for run in range(settings.runs)]
+        scored = [_baselines(examples, splits, settings)] if count else []
+        if not settings.by_autoencoder:
+            scored.append(_prototypes(prototypes, model, classes, whitened, labels, splits))
         elif count:
-            scored += [
-                _hybrids(model, examples, splits, replace(protocol.design, dims=dims), protocol)
-                for dims in protocol.dims
-            ]
+            scored += [_hybrids(model, examples, splits, replace(settings, dims=dims)) for dims in settings.sizes]
         for method, dims, asked, scores in (result for results in scored for result in results):
             credits = metrics.credit(scores, labels[asked], 1)
             figures[method, count, dims].append(float(metrics.per_class(credits, labels[asked]).mean()))
@@ -89,7 +70,7 @@ def evaluate(model: Model, test: Scorable, protocol: Protocol) -> dict[str, Any]
         "protocol": "few-shot",
         "chance": round(100 / len(classes), 2),
         **test.counts(np.repeat(classes, test_images)),
-        "runs": protocol.runs,
+        "runs": settings.runs,
         "results": [
             {
                 "method": method,
@@ -107,32 +88,36 @@ Splits = Sequence[tuple[Indices, Indices]]
 Scored = Iterator[tuple[str, int | None, Indices, Matrix]]  # method, dimensions, the test rows, their scores
 
 
-def _baselines(examples: tuning.Examples, splits: Splits, design: Design) -> Scored:
+def _baselines(examples: tuning.Examples, splits: Splits, settings: ShotSettings) -> Scored:
     for given, asked in splits:
         shots, queries = examples[given], examples[asked]
-        yield "features", None, asked, neighbours.votes(queries.x, shots.x, shots.labels, design.neighbours)
-        semantic = queries.semantic(design, training=False), shots.semantic(design, training=True)
-        yield "attributes", None, asked, neighbours.votes(*semantic, shots.labels, design.neighbours)
+        yield "features", None, asked, neighbours.votes(queries.x, shots.x, shots.labels, settings.neighbours)
+        semantic = queries.semantic(settings, training=False), shots.semantic(settings, training=True)
+        yield "attributes", None, asked, neighbours.votes(*semantic, shots.labels, settings.neighbours)
 
 
-def _prototypes(model: Model, classes: Indices, rows: Matrix, labels: Indices, splits: Splits) -> Scored:
+def _prototypes(
+    scorer: PrototypeScorer, model: Model, classes: Indices, rows: Matrix, labels: Indices, splits: Splits
+) -> Scored:
     for given, asked in splits:
         sums, counts = (
             class_sums(rows[given], labels[given], len(classes)),
             np.bincount(labels[given], minlength=len(classes)),
         )
-        weights, bias = class_points(model, classes, sums, counts).form()
+        weights, bias = scorer.class_points(model, classes, sums, counts).form()
         yield "prototype", None, asked, rows[asked] @ weights.T + bias
 
 
-def _hybrids(model: Model, examples: tuning.Examples, splits: Splits, design: Design, protocol: Protocol) -> Scored:
+def _hybrids(model: Model, examples: tuning.Examples, splits: Splits, settings: ShotSettings) -> Scored:
     chosen = None
     for run, (given, asked) in enumerate(splits):
-        episode = tuning.Episode(examples[given], examples[asked], design)
-        if chosen is None or protocol.tune_on == "shots":
-            episodes = tuning.episodes_for(model, episode.shots, design, protocol.tune_on, protocol.seed)
-            chosen = tuning.choose(episodes, protocol.given, protocol.seed)
-        if design.reconstruction:
-            yield "unsupervised", design.dims, asked, episode.votes(chosen[0], protocol.seed + run)
-        if design.supervised:
-            yield "supervised", design.dims, asked, episode.votes(chosen[1], protocol.seed + run)
+        episode = tuning.Episode(examples[given], examples[asked], settings)
+        if chosen is None or settings.tune_on == "shots":
+            episodes = tuning.episodes_for(
+                model.scorer(HybridScorer).sample, model.associations.present, episode.shots, settings
+            )
+            chosen = tuning.choose(episodes, settings.regularisers, settings.seed)
+        if not settings.margin_only:
+            yield "unsupervised", settings.dims, asked, episode.votes(chosen[0], settings.seed + run)
+        if not settings.unsupervised:
+            yield "supervised", settings.dims, asked, episode.votes(chosen[1], settings.seed + run)

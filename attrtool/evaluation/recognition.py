@@ -10,13 +10,13 @@ import numpy as np
 from attrtool import names
 from attrtool.arrays import Indices, Vector
 from attrtool.artifacts.articles import Article, Articles, ClassArticles
-from attrtool.artifacts.model import Model
-from attrtool.attributes import extension
 from attrtool.errors import AttrtoolError
 from attrtool.evaluation import metrics
-from attrtool.evaluation.scorable import Scorable
-from attrtool.prediction.answers import classifier_for
-from attrtool.prediction.classifier import Choices, Classifier
+from attrtool.evaluation.test_set import EvaluationSet
+from attrtool.model import Model
+from attrtool.prediction.classifier import Classifier
+from attrtool.settings.answers import Choices
+from attrtool.vocabulary import extension
 
 _CONFUSIONS, _CURVE_POINTS = 20, 100
 
@@ -33,7 +33,7 @@ class Outcomes:
     margins: Vector  # the best seen logit less the best unseen one
 
 
-def classify(classifier: Classifier, test: Scorable) -> Outcomes:
+def classify(classifier: Classifier, test: EvaluationSet) -> Outcomes:
     """Score the images, a block at a time."""
     model, candidates = classifier.model, classifier.candidates
     if len(lacking := np.setdiff1d(test.truth, candidates)):
@@ -54,7 +54,7 @@ def accuracy(credits: Vector, labels: Indices) -> float:
     return round(float(metrics.per_class(credits, labels).mean()), 2)
 
 
-def _figures(classifier: Classifier, test: Scorable, outcomes: Outcomes) -> dict[str, Any]:
+def _figures(classifier: Classifier, test: EvaluationSet, outcomes: Outcomes) -> dict[str, Any]:
     classes, truth = classifier.model.classes, outcomes.truth
     by_class = zip(np.unique(truth), metrics.per_class(outcomes.top1, truth), strict=True)
     wrong = truth != outcomes.answers
@@ -74,7 +74,7 @@ def _figures(classifier: Classifier, test: Scorable, outcomes: Outcomes) -> dict
     }
 
 
-def unseen_candidates(model: Model, articles: Articles | None, test: Scorable) -> Indices:
+def unseen_candidates(model: Model, articles: Articles | None, test: EvaluationSet) -> Indices:
     """Return the unseen classes. Given articles, only theirs and the tested ones compete (Al-Halah, table 5)."""
     if not articles:
         return np.flatnonzero(model.unseen)
@@ -82,12 +82,12 @@ def unseen_candidates(model: Model, articles: Articles | None, test: Scorable) -
     return np.union1d(rows[model.unseen[rows]], test.truth)
 
 
-def zero_shot(classifier: Classifier, test: Scorable) -> dict[str, Any]:
+def zero_shot(classifier: Classifier, test: EvaluationSet) -> dict[str, Any]:
     """Return the accuracy on images of unseen classes."""
     return {"protocol": "zero-shot", **_figures(classifier, test, classify(classifier, test))}
 
 
-def generalized(classifier: Classifier, test: Scorable) -> dict[str, Any]:
+def generalized(classifier: Classifier, test: EvaluationSet) -> dict[str, Any]:
     """Return the accuracy on seen and on unseen classes when all compete."""
     sides = classifier.model.unseen
     if sides[test.truth].all():
@@ -113,7 +113,7 @@ def generalized(classifier: Classifier, test: Scorable) -> dict[str, Any]:
 
 
 def text_length(
-    model: Model, candidates: Indices, test: Scorable, lengths: Sequence[int], choices: Choices
+    model: Model, candidates: Indices, test: EvaluationSet, lengths: Sequence[int], choices: Choices
 ) -> dict[str, Any]:
     """Return the zero-shot accuracy with the candidates' articles cut to each length (Al-Halah, figure 6)."""
     from attrtool.text import tfidf, tokens
@@ -134,9 +134,12 @@ def text_length(
             for row in candidates
         ]
         embeddings = {view: rows[candidates] for view, rows in old.embeddings.items()}
-        cut = extension.redescribed(model, candidates, replace(tfidf.describe(reader, entries), embeddings=embeddings))
+        fresh = replace(tfidf.describe(reader, entries), embeddings=embeddings)
+        cut = model.redescribed(
+            extension.redescribed(model.associations, candidates, fresh), candidates, choices.device
+        )
         for kind in ("continuous", "binary"):
-            outcomes = classify(classifier_for(cut, candidates, replace(choices, binary=kind == "binary")), test)
+            outcomes = classify(Classifier(cut, candidates, replace(choices, associations=kind)), test)
             top1, top5 = (accuracy(credits, outcomes.truth) for credits in (outcomes.top1, outcomes.top5))
             results.append({"words": words, "associations": kind, "top1": top1, "top5": top5})
     return {

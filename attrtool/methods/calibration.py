@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import optimize, special
 
 from attrtool.arrays import Array, Indices, Matrix, Vector, sigmoid, softmax
-from attrtool.artifacts.model import Forecast
+from attrtool.scorers import Forecast
 
 # It only keeps the weights finite where held-out images are never mistaken.
 _PENALTY = 1e-6
@@ -19,6 +18,8 @@ def softmax_weights(
 
     A problem is terms, of (terms, images, classes), with each image's true class.
     """
+    from scipy import optimize
+
     images = sum(len(truth) for _, truth in problems)
 
     def loss(weights: Vector) -> tuple[float, Vector]:
@@ -51,6 +52,8 @@ def forecast(better: Indices, rivals: Indices, labels: Indices, wanted: int) -> 
 
     `better` counts, for each image, how many of its `rivals` beat its own class. All draws of rivals are averaged.
     """
+    from scipy import special
+
     draws = min(wanted - 1, int(rivals.min()))
     local = np.unique(labels, return_inverse=True)[1]
 

@@ -18,6 +18,10 @@ class Folds:
     labels: Indices  # of those rows
     fold: Indices  # of those rows
 
+    def take(self, rows: Indices) -> "Folds":
+        """Return these places among the rows, without any later fold."""
+        return Folds(self.groups[: self.fold[rows].max() + 1], self.rows[rows], self.labels[rows], self.fold[rows])
+
 
 def draw(classes: Indices, labels: Indices, seed: int) -> Folds:
     """Deal `classes` into folds. `labels` gives each image's class."""

@@ -8,11 +8,12 @@ from typing import Protocol
 import numpy as np
 
 from attrtool import names
-from attrtool.arrays import Indices, Mask
+from attrtool.arrays import Indices, Mask, Matrix
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.features import Features, digests_of_rows
+from attrtool.artifacts.features import digests_of_rows, row_digests
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images, file_digests
+from attrtool.photos import Photos
 
 log = logging.getLogger(__name__)
 
@@ -77,17 +78,17 @@ def trainable(associations: Associations, data: Labelled) -> Mask:
     return np.array([*allowed, False])[data.labels]
 
 
-def digests_of(data: Features | Images) -> Indices:
+def digests_of(data: Photos) -> Indices:
     """Return every digest that the images are known by, of (kinds of digest, images)."""
     return np.array([file_digests(data.paths)] if isinstance(data, Images) else digests_of_rows(data))
 
 
-def fitted_digests(data: Features | Images, labels: Indices) -> Indices:
+def fitted_digests(data: Photos, labels: Indices) -> Indices:
     """Return the sorted digests of the images whose label is not -1."""
     return np.unique(digests_of(data.take(np.flatnonzero(labels >= 0))))
 
 
-def known_by(digests: Indices, data: Features | Images) -> Mask:
+def known_by(digests: Indices, data: Photos) -> Mask:
     """Return the images that have one of these digests."""
     return np.asarray(np.isin(digests_of(data), digests).any(axis=0))
 
@@ -102,6 +103,13 @@ def refuse_near_misses(pictured: Sequence[str], described: Sequence[str]) -> Non
                 f"the images of {name!r} have no article, and the article of {other!r} has no images. "
                 "If they are one class, give both the same name; if not, add the missing article"
             )
+
+
+def warn_of_ties(classes: Sequence[str], candidates: Indices, weights: Matrix) -> None:
+    """Name the candidates that always score alike, given a row of weights for each."""
+    _, group, sizes = np.unique(row_digests(weights), return_inverse=True, return_counts=True)
+    if tied := [classes[row] for row in candidates[sizes[group] > 1]]:
+        log.warning("classes that tie with another, since their descriptions don't differ: %s", names.listed(tied))
 
 
 def _letters(name: str) -> str:

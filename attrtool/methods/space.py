@@ -7,15 +7,36 @@ import numpy as np
 from attrtool import progress
 from attrtool.arrays import Indices, Matrix, Vector, class_sums, unit
 from attrtool.artifacts.features import Features, row_digests
-from attrtool.artifacts.model import Space
 from attrtool.errors import AttrtoolError
 from attrtool.rows import blocks
 
 _SHRINKAGE = 1.0
 
 
+@dataclass(kw_only=True)
+class Scaling:
+    """What standardises features, as learned from the seen classes."""
+
+    histogram: str  # "none"; "sum" makes each row sum to 1; "root" then takes square roots
+    mean: Vector
+    deviation: Vector
+
+
+@dataclass(kw_only=True)
+class Space(Scaling):
+    """What whitens them."""
+
+    whitening: Matrix  # (width, width) from centred rows to those whose shrunk within-class covariance is I
+    radius: float  # the typical length of a whitened row
+    noise: float  # the within-class variance of a whitened feature
+
+    @property
+    def scaling(self) -> Scaling:
+        return Scaling(histogram=self.histogram, mean=self.mean, deviation=self.deviation)
+
+
 def as_histograms(rows: Matrix, kind: str) -> Matrix:
-    """Return the rows as `Space.histogram` says."""
+    """Return the rows as `Scaling.histogram` says."""
     if kind == "none":
         return rows
     sizes = np.abs(rows)
@@ -23,7 +44,7 @@ def as_histograms(rows: Matrix, kind: str) -> Matrix:
     return np.copysign(np.sqrt(sizes, out=sizes) if kind == "root" else sizes, rows, out=sizes)
 
 
-def standardised(space: Space, rows: Matrix) -> Matrix:
+def standardised(space: Scaling, rows: Matrix) -> Matrix:
     """Return rows with mean 0 and deviation 1 in each feature, over the seen classes."""
     scaled: Matrix = (as_histograms(rows, space.histogram) - space.mean) / space.deviation
     return scaled
@@ -61,7 +82,7 @@ class Moments:
     counts: Indices  # (classes,)
     means: Matrix  # (classes, width)
     within: Matrix  # (width, width) the pooled covariance within classes
-    digests: Indices
+    digests: Indices  # sorted, of the rows and their files
 
     def centre(self) -> Vector:
         centre: Vector = np.average(self.means, axis=0, weights=self.counts)
@@ -94,7 +115,8 @@ def measure(features: Features, labels: Indices, classes: int, histogram: str) -
     counts = np.bincount(labels, minlength=classes)
     means = sums / np.maximum(counts, 1)[:, None]
     within = (scatter - sums[counts > 0].T @ means[counts > 0]) / max(1, len(used) - int(np.count_nonzero(counts)))
-    return Moments(histogram, counts, means + origin, within, np.concatenate(digests))
+    digests += [] if training.file_digests is None else [training.file_digests]
+    return Moments(histogram, counts, means + origin, within, np.unique(np.concatenate(digests)))
 
 
 def fit(moments: Moments) -> tuple[Space, Matrix]:

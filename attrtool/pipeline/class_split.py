@@ -13,8 +13,9 @@ from attrtool.artifacts.features import Features
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.array_files import format_of
 from attrtool.inputs.classes import ListedClass, read_classes
-from attrtool.inputs.images import Images, list_images, names_images
+from attrtool.inputs.images import list_images, names_images
 from attrtool.methods.pairing import digests_of, known_by, refuse_near_misses
+from attrtool.photos import Photos
 from attrtool.storage.headers import is_hdf5, read_provenance
 
 log = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ _MISSPELT = 0.8
 
 
 @dataclass
-class Census:
+class ClassSplit:
     """The classes to find articles for. A form is `photos`, `features`, or `foreign` for what import-features reads."""
 
     classes: list[ListedClass]
@@ -40,14 +41,14 @@ class Census:
         names.require([name for name in self.unconfirmed if name in without_article], known, "--unseen")
 
 
-def take(
+def find(
     images: Sequence[Path],
     articles: Sequence[Path | str],
     classes: Path | None = None,
     unseen: Path | None = None,
     shots: Path | None = None,
     imported: Path | None = None,
-) -> Census:
+) -> ClassSplit:
     """Join the names of all inputs. A class is unseen if it is listed as such or has no images.
 
     `imported` is where an earlier run may have left the features of foreign files, which are slow to read.
@@ -84,10 +85,10 @@ def take(
     in_order = [name for name in known if name in apart]
     tested = [name for name in in_order if name not in untestable]
     has_others = bool(tested) and few is not None and _has_others(data, tested, few)
-    return Census(every, in_order, tested, _names(unconfirmed), form, form_of_shots, has_others)
+    return ClassSplit(every, in_order, tested, _names(unconfirmed), form, form_of_shots, has_others)
 
 
-def _open(paths: Sequence[Path], imported: Path | None = None) -> tuple[Features | Images, str]:
+def _open(paths: Sequence[Path], imported: Path | None = None) -> tuple[Photos, str]:
     first = paths[0]
     if folders := [path for path in paths if path.is_dir() and paths[1:]]:
         raise AttrtoolError(f"{folders[0]}: give one folder of images, with a subfolder a class")
@@ -106,7 +107,7 @@ def _open(paths: Sequence[Path], imported: Path | None = None) -> tuple[Features
     return listed, "photos"
 
 
-def _has_others(data: Features | Images, tested: list[str], shots: Features | Images) -> bool:
+def _has_others(data: Photos, tested: list[str], shots: Photos) -> bool:
     """Return whether the tested classes have an image that is not one of the shots."""
     tests = data.take(np.flatnonzero(np.isin(data.labels, names.positions(tested, data.classes))))
     if len(tests.labels) > len(shots.labels):

@@ -2,12 +2,13 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from attrtool.pipeline import work
-from attrtool.pipeline.graph import Plan
+from attrtool.pipeline.recipe import Plan, Step
 
 _SUBMIT = """\
 # submit NAME JOBS_TO_WAIT_FOR [SBATCH_OPTION...] -- ATTRTOOL_ARGUMENT...    prints the job's number
@@ -24,7 +25,33 @@ submit() {
 }"""
 
 
-def _opening(plan: Plan, purpose: str, files: dict[Path, str], folders: Sequence[Path] = ()) -> list[str]:
+def _arguments(step: Step) -> list[str]:
+    """Return the command line that makes a step's call."""
+    words, settings = step.stage.name.split(), step.stage.settings
+    for name, value in step.inputs.items():
+        declared = step.stage.inputs[name]
+        flag = [declared.flag or f"--{name}"] if declared.help else []
+        words += [word for one in (value if isinstance(value, tuple) else [value]) for word in (*flag, _word(one))]
+    for name, value in step.options.items():
+        words += _option(settings.flag(name), value, settings.options()[name].opposite)
+    return [*words, "--skip-current", "-o", _word(step.output)]
+
+
+def _option(flag: str, value: Any, opposite: str = "") -> list[str]:
+    if isinstance(value, bool):
+        return [flag] if value else opposite.split()
+    return [f"{flag}={one}" for one in (value if isinstance(value, tuple) else [value])]
+
+
+def _word(value: Path | str) -> str:
+    """Keep a path from being read as an option."""
+    return f"./{value}" if str(value).startswith("-") else str(value)
+
+
+def _opening(
+    plan: Plan, common: Mapping[str, Any], purpose: str, files: dict[Path, str], folders: Sequence[Path] = ()
+) -> list[str]:
+    common = {"recipe": plan.request.recipe, "seed": plan.request.seed, **common}
     lines = [
         "#!/bin/bash",
         f"# {purpose} Run it again, and only what is missing or has changed is redone.",
@@ -32,27 +59,27 @@ def _opening(plan: Plan, purpose: str, files: dict[Path, str], folders: Sequence
         "set -euo pipefail",
         f"cd {shlex.quote(str(Path.cwd()))}",
         f"program=({shlex.quote(sys.executable)} -P -m attrtool)",
-        f"common=({shlex.join(plan.common)})",
+        f"common=({shlex.join(word for name, value in common.items() for word in _option(f'--{name}', value))})",
         "",
-        f"mkdir -p -- {shlex.join(map(str, (plan.work / work.NOTES, *folders)))}",
+        f"mkdir -p -- {shlex.join(map(str, (plan.request.work / work.NOTES, *folders)))}",
         *(f"rm -f -- {shlex.quote(str(path))}" for path in plan.outdated),
     ]
     # With the word quoted, the shell expands nothing. No line of JSON is that bare word.
     return [*lines, *(f"cat > {shlex.quote(str(path))} << 'END'\n{text}END" for path, text in files.items()), ""]
 
 
-def bash(plan: Plan) -> str:
-    """Return a script that runs the stages one after another."""
-    lines = _opening(plan, "Runs attrtool's stages in order.", plan.files)
+def bash(plan: Plan, common: Mapping[str, Any]) -> str:
+    """Return a script that runs the stages one after another. `common` has options for them all."""
+    lines = _opening(plan, common, "Runs attrtool's stages in order.", plan.files)
     lines += ['attrtool() { "${program[@]}" "$@" "${common[@]}"; }', ""]
-    return "\n".join([*lines, *(f"attrtool {shlex.join(stage.arguments)}" for stage in plan.stages), ""])
+    return "\n".join([*lines, *(f"attrtool {shlex.join(_arguments(step))}" for step in plan.steps), ""])
 
 
-def slurm(plan: Plan, site_options: Sequence[str], gpu_options: Sequence[str]) -> str:
+def slurm(plan: Plan, common: Mapping[str, Any], site_options: Sequence[str], gpu_options: Sequence[str]) -> str:
     """Return a script that submits a job a stage. `gpu_options` go only to the stages that gain from a GPU."""
-    job, logs = (plan.work / work.NOTES / "job.sh").absolute(), (plan.work / "logs").absolute()
+    job, logs = (plan.request.work / work.NOTES / "job.sh").absolute(), (plan.request.work / "logs").absolute()
     wrapper = resources.files(__package__).joinpath("job.sh").read_text(encoding="utf-8")
-    lines = _opening(plan, "Submits attrtool's stages to Slurm.", {**plan.files, job: wrapper}, [logs])
+    lines = _opening(plan, common, "Submits attrtool's stages to Slurm.", {**plan.files, job: wrapper}, [logs])
     lines += [
         f"job={shlex.quote(str(job))}",
         f"logs={shlex.quote(str(logs).replace('%', '%%'))}",
@@ -61,14 +88,14 @@ def slurm(plan: Plan, site_options: Sequence[str], gpu_options: Sequence[str]) -
         _SUBMIT,
         "",
     ]
-    for stage in plan.stages:
+    for step in plan.steps:
         own = [
-            *([f"--array=0-{stage.tasks - 1}"] if stage.tasks else []),
-            *(gpu_options if stage.gains_from_gpu else []),
+            *([f"--array=0-{step.tasks - 1}"] if step.tasks else []),
+            *(gpu_options if step.gains_from_gpu else []),
         ]
-        after = ":".join(f"${_variable(name)}" for name in stage.after)
+        after = ":".join(f"${_variable(name)}" for name in step.after)
         lines.append(
-            f'{_variable(stage.name)}=$(submit {stage.name} "{after}" {shlex.join([*own, "--", *stage.arguments])})'
+            f'{_variable(step.name)}=$(submit {step.name} "{after}" {shlex.join([*own, "--", *_arguments(step)])})'
         )
     return "\n".join([*lines, ""])
 

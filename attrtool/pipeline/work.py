@@ -43,7 +43,11 @@ def read_sources(work: Path) -> Sources:
 def own_document(path: Path) -> dict[str, Any] | None:
     """Return the header of an artifact, or the figures of an evaluation, if attrtool wrote the file."""
     document = read_document(path) if path.is_file() else None
-    return document if document and (document.get("provenance") or "protocol" in document) else None
+    return (
+        document
+        if document and (document.get("provenance") or "protocol" in document) and document.get("format")
+        else None
+    )
 
 
 def claimed(work: Path) -> set[str]:

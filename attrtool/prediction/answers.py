@@ -1,48 +1,24 @@
-"""A model's answers for images, as the records that `predict` prints."""
+"""A model's answers for images. JSON, the table and the pages are views of them."""
 
-import logging
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from attrtool.arrays import Indices, Matrix
-from attrtool.artifacts.model import Model
-from attrtool.errors import AttrtoolError
-from attrtool.prediction.by_attributes import AttributeClassifier
-from attrtool.prediction.by_neighbours import NeighbourClassifier
-from attrtool.prediction.by_prototypes import PrototypeClassifier
-from attrtool.prediction.classifier import Choices, Classifier
-from attrtool.prediction.intake import Intake
-
-log = logging.getLogger(__name__)
-
-Record = dict[str, Any]
+from attrtool.artifacts.features import Features
+from attrtool.inputs.images import Images
+from attrtool.photos import Photos
+from attrtool.prediction.classifier import Classifier
+from attrtool.prediction.reasons import Reasons
 
 
-def candidates_among(model: Model, among: str) -> Indices:
-    """Return the rows of `all` classes, the `seen` or the `unseen`."""
-    rows = np.flatnonzero(model.among(among))
-    if not len(rows):
-        raise AttrtoolError("the model has no unseen class; add some with --articles, or use --among all")
-    return rows
+class Answer(TypedDict, total=False):
+    """One image's record (docs/formats.md). An unreadable image has only `image` and `error`."""
 
-
-def classifier_for(model: Model, candidates: Indices, choices: Choices | None = None) -> Classifier:
-    """Return the model's classifier among these sorted class rows."""
-    choices = choices or Choices()
-    if model.hybrid and model.shots:
-        pictured = np.intersect1d(candidates, model.shots.labels)
-        if not len(pictured):
-            raise AttrtoolError("this model classifies by its nearest shots, and none of these classes has a shot")
-        if len(pictured) < len(candidates):
-            log.info(
-                "this model classifies by its nearest shots, so only the %d classes with shots compete", len(pictured)
-            )
-        return NeighbourClassifier(model, pictured, choices)
-    if model.predictor == "prototype" or model.evidence:
-        return PrototypeClassifier(model, candidates, choices)
-    return AttributeClassifier(model, candidates, choices)
+    image: str | int
+    classes: list[dict[str, Any]]
+    error: str
 
 
 def best_columns(logits: Matrix, top: int) -> tuple[Indices, Matrix, Matrix]:
@@ -59,24 +35,27 @@ def best_columns(logits: Matrix, top: int) -> tuple[Indices, Matrix, Matrix]:
     return columns, values, odds / (odds.sum(axis=1, keepdims=True) + rest)
 
 
-def answer(classifier: Classifier, intake: Intake, top: int = 5, reasons: int | None = None) -> Iterator[list[Record]]:
-    """Yield a record an image, in input order and a block at a time. `reasons` asks for explanations."""
+def answer(classifier: Classifier, features: Features, top: int = 5, reasons: int | None = None) -> Iterator[Answer]:
+    """Yield an answer a row, with its `top` classes. `reasons` asks for explanations that name so many attributes."""
     classes = np.array(classifier.model.classes, dtype=object)[classifier.candidates]
-    done = 0
-    for numbers, rows, logits in classifier.run(intake.data) if len(intake.places) else ():
+    explain = Reasons(classifier.model)
+    for block, rows, logits in classifier.run(features) if len(features.labels) else ():
         columns, values, chances = best_columns(logits, top)
-        places = intake.places[numbers].tolist()
-        records = []
-        for image, (place, names, scores) in enumerate(
-            zip(places, classes[columns].tolist(), chances.tolist(), strict=True)
-        ):
+        ranking = zip(features.names[block], classes[columns].tolist(), chances.tolist(), strict=True)
+        for place, (image, names, scores) in enumerate(ranking):
             ranked = [{"name": name, "score": score} for name, score in zip(names, scores, strict=True)]
             if reasons is not None:
-                why = classifier.explain(rows[image], columns[image], values[image], reasons)
-                for entry, logit, keys in zip(ranked, values[image].tolist(), why, strict=True):
-                    entry.update(logit=logit, **keys)
-            records.extend(intake.failures(done, place))
-            records.append({"image": intake.names[place], "classes": ranked})
-            done = place + 1
-        yield records
-    yield intake.failures(done, len(intake.names))
+                terms = classifier.terms([own[place] for own in rows], columns[place])
+                for entry, column, logit, own in zip(
+                    ranked, columns[place], values[place].tolist(), terms, strict=True
+                ):
+                    entry.update(logit=logit, **explain(classifier.candidates[column], own, reasons))
+            yield {"image": image, "classes": ranked}
+
+
+def with_failures(answers: Iterator[Answer], photos: Photos, features: Features) -> Iterator[Answer]:
+    """Return the answers for the `features` of `photos` with an error in the place of each unreadable file."""
+    if not isinstance(photos, Images):
+        return answers
+    causes = dict(zip(features.skipped.get("images", []), features.skipped.get("causes", []), strict=True))
+    return ({"image": name, "error": causes[name]} if name in causes else next(answers) for name in photos.names)

@@ -3,8 +3,9 @@
 import shlex
 from pathlib import Path
 
+from attrtool.photos import FrozenEncoders, extraction_options
 from attrtool.report.folder import Folder
-from attrtool.report.trial import Trial
+from attrtool.report.sampled_evaluation import SampledEvaluation
 
 _NAMES = {
     "articles": "articles.json",
@@ -27,21 +28,23 @@ _STAGES = {
 }
 
 
-def commands(folder: Folder, trial: Trial | None) -> dict[str, str]:
+def commands(folder: Folder, sampled: SampledEvaluation | None) -> dict[str, str]:
     """Return the lines to run for each part of the page. They start with the stages whose results they need."""
     model = folder.model
-    on_pixels = bool(model and model.network and model.network.reads_pixels)
+    on_pixels = bool(model and model.encoders.kind == "pixel network")
     known = dict(folder.paths)
-    if trial or (folder.features and not model):
-        known["features"] = trial.path if trial else folder.features[0]
+    if sampled or (folder.features and not model):
+        known["features"] = sampled.path if sampled else folder.features[0]
     paths = {kind: _word(known.get(kind) or _unused(folder.path / name)) for kind, name in _NAMES.items()}
     images = _word(folder.images) if folder.images and folder.images.exists() else "IMAGES"
-    backbone = model and model.backbone
+    backbones = model.encoders.backbones if model and isinstance(model.encoders, FrozenEncoders) else []
     words = paths | {
         "work": _word(folder.path),
         "images": images,
-        "backbone": f" --backbone {shlex.quote(backbone.name)} --size {backbone.size}" if backbone else "",
-        "predictor": f" --predictor {model.predictor}" if model and model.predictor != "prototype" else "",
+        "backbone": f" {extraction_options(backbones)}" if backbones else "",
+        "predictor": f" --predictor {model.detector.predictor}"
+        if model and model.detector.predictor != "prototype"
+        else "",
         "tested": images if on_pixels else paths["features"],
         "text_model": _word(next(iter(folder.models))) if folder.models else paths["model"],
     }

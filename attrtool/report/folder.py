@@ -14,11 +14,11 @@ from attrtool import files
 from attrtool.artifacts.articles import Articles
 from attrtool.artifacts.artifact import Artifact
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.kinds import load_any
-from attrtool.artifacts.model import Model
 from attrtool.artifacts.topics import Topics
 from attrtool.artifacts.vocabulary import Vocabulary
 from attrtool.errors import AttrtoolError
+from attrtool.kinds import load_any
+from attrtool.model import Model
 from attrtool.storage.headers import Provenance, is_hdf5, kind_in, read_document, read_kind
 
 log = logging.getLogger(__name__)
@@ -57,6 +57,7 @@ class Folder:
     features_given: bool = False
     images: Path | None = None
     evaluations: dict[Path, dict[str, Any]] = field(default_factory=dict)
+    lineage: set[str] = field(default_factory=set)  # digests of the final artifact, and of all that it was made from
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -78,7 +79,7 @@ def read_folder(
     usual_model: Path | None = None,
     usual_features: Path | None = None,
 ) -> Folder:
-    """Return a folder's final model, and the artifacts that led to it. A usual file is taken only if it serves."""
+    """Return a folder's final model, and the artifacts that led to it. `run`'s own, the `usual`, break ties."""
     folder = Folder(path=path, images=images, features_given=features is not None)
     found = _survey(folder)
     if model:
@@ -111,10 +112,10 @@ def _survey(folder: Folder) -> defaultdict[str, list[Found]]:
             document = read_document(path) if path.suffix == ".json" or is_hdf5(path) else None
             if not document:
                 continue
-            if kind := kind_in(document, path):
-                found[kind].append(_found(path, document))
-            elif "protocol" in document:
+            if (kind := kind_in(document, path)) == "evaluation":
                 folder.evaluations[path] = document
+            elif kind:
+                found[kind].append(_found(path, document))
             else:
                 with suppress(AttrtoolError):  # if it is not written by hand, it is none of ours
                     found[load_any(path).kind].append(Found(path, Provenance()))
@@ -151,6 +152,7 @@ def _choose(folder: Folder, found: defaultdict[str, list[Found]], last: Found) -
             folder.paths[kind] = path = (chain or found[kind])[0].path
             if not chain:
                 folder.strays[kind] = f"{path.name} can't be traced to {last.path.name}, and may be from another run."
+    folder.lineage = wanted
     chosen = [path.resolve() for path in folder.models]
     folder.other_models = [entry.path.name for entry in found[Model.kind] if entry.path.resolve() not in chosen]
 

@@ -8,7 +8,7 @@ from attrtool import names
 from attrtool.arrays import Indices, Mask
 from attrtool.artifacts.associations import Associations
 from attrtool.report.folder import Folder
-from attrtool.report.trial import Trial
+from attrtool.report.sampled_evaluation import SampledEvaluation
 from attrtool.text.sentences import Sentences
 
 _MOST_CLASSES, _QUOTES, _QUOTE_SEARCH, _QUOTE_LENGTH = 300, 2, 8, 200
@@ -61,15 +61,17 @@ def glossary(folder: Folder, figures: dict[str, Any] | None) -> dict[str, Any] |
     return {"classes": list(shown_names(associations.classes).values()), "attributes": entries}
 
 
-def add_photos(entries: dict[str, Any], trial: Trial, present: Mask, best: Indices, urls: dict[int, str]) -> None:
+def add_photos(
+    entries: dict[str, Any], sampled: SampledEvaluation, present: Mask, best: Indices, urls: dict[int, str]
+) -> None:
     """Give each attribute its photos, as places in one shared list, each with whether its class has the attribute."""
     places = {row: place for place, row in enumerate(urls)}
     entries["photos"] = [
-        {"url": url, "class": int(trial.truth[row]), "fresh": bool(trial.fresh[row])} for row, url in urls.items()
+        {"url": url, "class": int(sampled.truth[row]), "fresh": bool(sampled.fresh[row])} for row, url in urls.items()
     ]
     for column, (entry, rows) in enumerate(zip(entries["attributes"], best.tolist(), strict=True)):
         entry["photos"] = [
-            (places[row], bool(trial.truth[row] < 0 or present[trial.truth[row], column]))
+            (places[row], bool(sampled.truth[row] < 0 or present[sampled.truth[row], column]))
             for row in rows
             if row in places
         ]

@@ -11,26 +11,26 @@ import numpy as np
 
 from attrtool import __version__, names
 from attrtool.artifacts.topics import Topics
-from attrtool.prediction.classifier import Choices
 from attrtool.report import figures, glossary, photos
 from attrtool.report.commands import commands
 from attrtool.report.folder import Folder
 from attrtool.report.results import Result, gather
-from attrtool.report.trial import Trial, try_model
+from attrtool.report.sampled_evaluation import SampledEvaluation, try_model
+from attrtool.settings.answers import Choices
 
 _TOPIC_WORDS = 10
 
 
 def render(folder: Folder, choices: Choices) -> str:
     """Return the page for a folder."""
-    trial = try_model(folder, choices)
-    results = gather(folder, trial)
+    sampled = try_model(folder, choices)
+    results = gather(folder, sampled)
     associations = folder.associations
     attribute_result = _surest(results, folder, "attributes")
-    if attribute_result and attribute_result.doubt:
+    if attribute_result and attribute_result.mismatch:
         attribute_result = None
     entries = glossary.glossary(folder, attribute_result.figures if attribute_result else None)
-    example_photos = _add_photos(folder, trial, entries) if trial and entries else {}
+    example_photos = _add_photos(folder, sampled, entries) if sampled and entries else {}
 
     templates = resources.files(__package__) / "templates"
     style, script = ((templates / name).read_text(encoding="utf-8") for name in ("style.css", "script.js"))
@@ -42,8 +42,8 @@ def render(folder: Folder, choices: Choices) -> str:
         version=__version__,
         folder=folder,
         model=folder.model,
-        on_pixels=bool(folder.model and folder.model.network and folder.model.network.reads_pixels),
-        trial=trial,
+        on_pixels=bool(folder.model and folder.model.encoders.kind == "pixel network"),
+        sampled=sampled,
         results=results,
         recognition=_surest(results, folder, "zero-shot") or _surest(results, folder, "generalized"),
         attribute_result=attribute_result,
@@ -51,7 +51,7 @@ def render(folder: Folder, choices: Choices) -> str:
         example_photos=example_photos,
         changes=glossary.changes(associations) if associations and associations.initial is not None else None,
         topic_words=_topic_words(folder.topics) if folder.topics else [],
-        commands=commands(folder, trial),
+        commands=commands(folder, sampled),
         style=style,
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -68,23 +68,23 @@ def _surest(results: list[Result], folder: Folder, protocol: str) -> Result | No
     """Return the result of a protocol that is likeliest to be the final model's."""
     final = folder.paths.get("model")
     own = [result for result in results if result.protocol == protocol]
-    return min(own, key=lambda result: (bool(result.doubt), result.model != final), default=None)
+    return min(own, key=lambda result: (bool(result.mismatch), result.model != final), default=None)
 
 
-def _add_photos(folder: Folder, trial: Trial, entries: dict[str, Any]) -> dict[int, str]:
+def _add_photos(folder: Folder, sampled: SampledEvaluation, entries: dict[str, Any]) -> dict[int, str]:
     """Add the top-scoring photos to the glossary, and return those of the examples."""
-    if not (folder.images and trial.data.images and folder.associations):
+    if not (folder.images and sampled.data.images and folder.associations):
         return {}
-    best = photos.top_rows(trial.scores, trial.data.labels)
+    best = photos.top_rows(sampled.scores, sampled.data.labels)
     rows = np.unique(best).tolist()
-    urls = photos.thumbnails(trial.data, folder.images, rows)
-    if lost := [trial.data.images[row] for row in rows if row not in urls]:
+    urls = photos.thumbnails(sampled.data, folder.images, rows)
+    if lost := [sampled.data.images[row] for row in rows if row not in urls]:
         folder.warn(
-            f"{len(lost):,} of {len(rows):,} photos are not in {folder.images} as they were when {trial.path.name} was "
-            f"made, such as {names.listed(lost[:1])}; --images says where they are."
+            f"{len(lost):,} of {len(rows):,} photos are not in {folder.images} as they were when "
+            f"{sampled.path.name} was made, such as {names.listed(lost[:1])}; --images says where they are."
         )
-    glossary.add_photos(entries, trial, folder.associations.present, best, urls)
-    return photos.thumbnails(trial.data, folder.images, [example["row"] for example in trial.examples], large=True)
+    glossary.add_photos(entries, sampled, folder.associations.present, best, urls)
+    return photos.thumbnails(sampled.data, folder.images, [example["row"] for example in sampled.examples], large=True)
 
 
 def _environment(shown: dict[str, str]) -> jinja2.Environment:

@@ -60,6 +60,7 @@ class StoredRows(Rows):
     def __init__(self, dataset: h5py.Dataset) -> None:
         self.path, self.name = Path(dataset.file.filename).absolute(), dataset.name
         self.shape, self.dtype = dataset.shape, dataset.dtype
+        self.origin = dataset.file.filename
         self._opened: dict[int, h5py.Dataset] = {}
         self._dataset()  # now, so that these rows stay the same if the file is replaced
 

@@ -9,6 +9,7 @@ import msgspec
 
 from attrtool import __version__, files
 from attrtool.errors import AttrtoolError
+from attrtool.storage.upgrade import to_current
 
 FOREIGN = "a file that is no attrtool artifact"
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -22,6 +23,7 @@ MADE_BY = {
     "associations": "init-assoc",
     "features": "extract-features or import-features",
     "model": "train-attributes",
+    "evaluation": "evaluate",
 }
 
 
@@ -70,7 +72,7 @@ def read_document(path: Path) -> dict[str, Any] | None:
             raise
         return None
     try:
-        return msgspec.json.decode(text, type=dict[str, Any]) if text.lstrip().startswith("{") else None
+        return to_current(msgspec.json.decode(text, type=dict[str, Any])) if text.lstrip().startswith("{") else None
     except msgspec.DecodeError as error:
         raise AttrtoolError(f"{path}: truncated or damaged JSON ({error})") from error
     except RecursionError as error:

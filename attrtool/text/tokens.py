@@ -2,13 +2,11 @@
 
 import itertools
 import logging
-import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, cast
 
 import numpy as np
 import regex
@@ -51,24 +49,11 @@ def stop_words(language: str, weighting: str) -> list[str]:
     return sorted(english.STOP_WORDS.union(english.DEBRIS if weighting == "fading" else ()))
 
 
-@cache
-def _snowball_stemmer() -> Any:
-    """Return nltk's class, without the second that nltk spends on importing SciPy's statistics and scikit-learn."""
-    loaded = set(sys.modules)
-    hidden = {"scipy.stats", "sklearn"} - loaded
-    sys.modules.update(dict.fromkeys(hidden, cast(Any, None)))
-    try:
-        from nltk.stem.snowball import SnowballStemmer
-    finally:
-        # This copy of nltk lacks what needs the two, so a program that imports nltk later must get its own.
-        for name in hidden | {name for name in set(sys.modules) - loaded if name.partition(".")[0] == "nltk"}:
-            del sys.modules[name]
-    return SnowballStemmer
-
-
 def stemmer(language: str, weighting: str, stopped: Iterable[str] = ()) -> Callable[[str], str]:
     """Return a function from a lower-case word to its stem, which is empty for a word that is left out."""
-    snowball = str if language == "none" else _snowball_stemmer()(language).stem
+    from nltk.stem.snowball import SnowballStemmer
+
+    snowball = str if language == "none" else SnowballStemmer(language).stem
     respell = english.one_spelling if (language, weighting) == ("english", "fading") else str
     left_out = frozenset(stopped)
 

@@ -10,28 +10,21 @@ from attrtool.arrays import Matrix, Vector, spans, xlogx
 from attrtool.artifacts.sparse import Sparse
 from attrtool.artifacts.tfidf import TfIdf
 from attrtool.artifacts.topics import Topics
+from attrtool.settings.text import TopicSettings
 
 _VARIATIONAL_PASSES = 10
 # Topics cohere within 40 sweeps and then improve slowly. A small corpus gets more, as far as these draws go.
 _FEWEST_SWEEPS, _MOST_SWEEPS, _DRAWS = 40, 100, 10**7
 
 
-def fit(
-    tfidf: TfIdf,
-    count: int = 200,
-    *,
-    engine: str = "gibbs",
-    passes: int | None = None,
-    min_articles: int = 2,
-    junk_share: float = 0.1,
-    seed: int = 0,
-) -> Topics:
-    """Learn topics from the seen classes' articles, over the terms that `min_articles` of them use."""
+def fit(tfidf: TfIdf, settings: TopicSettings) -> Topics:
+    """Learn topics from the seen classes' articles, over the terms that enough of them use."""
+    count = settings.count
     using = tfidf.counts.column_counts()
-    kept = np.flatnonzero(using >= min(min_articles, using.max()))
+    kept = np.flatnonzero(using >= min(settings.min_articles, using.max()))
     counts = tfidf.counts.take(kept, np.diff(tfidf.counts.take(kept).indptr) > 0)
-    learn = _gibbs if engine == "gibbs" else _variational
-    word_given_topic, topic_given_article = learn(counts, count, passes, seed)
+    learn = _gibbs if settings.engine == "gibbs" else _variational
+    word_given_topic, topic_given_article = learn(counts, count, settings.passes, settings.seed)
     scores = significance(word_given_topic, topic_given_article)
     order = np.argsort(-scores, kind="stable")
     return Topics(
@@ -41,7 +34,7 @@ def fit(
         word_given_topic=word_given_topic[order].astype(np.float32),
         share=topic_given_article.mean(axis=0)[order],
         significance=scores[order],
-        junk=np.arange(count) >= count - round(junk_share * count),
+        junk=np.arange(count) >= count - round(settings.junk_share * count),
     )
 
 

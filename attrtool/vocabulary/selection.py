@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,36 +13,19 @@ from attrtool.artifacts.tfidf import Reader, TfIdf
 from attrtool.artifacts.topics import Topics
 from attrtool.artifacts.vocabulary import Attribute, Vocabulary
 from attrtool.errors import AttrtoolError
+from attrtool.settings.text import VocabularySettings
 from attrtool.text import tokens
 from attrtool.text.topics import corpus_digest
-from attrtool.vocabulary import GREEDY_METHODS, objective, readable
+from attrtool.vocabulary import objective, readable
 from attrtool.vocabulary.greedy import lazy_greedy
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The choices of `select-vocab`, with the default recipe's values."""
-
-    method: str = "submodular"
-    budget: float = 1200  # b
-    count: int | None = None  # so many words, whatever they cost
-    diversity: float = 1e-3  # lambda
-    gamma: float = 2.0
-    readable: bool = True
-    abstract_cost: float = 5.0
-    sharpness: float = 2.0  # the power to which the graph raises the tf-idf weights
-    partners: int = 256  # classes in the sampled graph; 0 for the exact one
-    both_passes: bool = False
-    seed: int = 0
-
-
-PAPER = Settings(gamma=20.0, readable=False, abstract_cost=0.0, sharpness=1.0, partners=0)
+GREEDY_METHODS = ("submodular", "no-discrimination", "no-diversity", "no-saliency")
 
 
 def select(
-    tfidf: TfIdf, topics: Topics, settings: Settings, include: Sequence[str] = (), exclude: Sequence[str] = ()
+    tfidf: TfIdf, topics: Topics, settings: VocabularySettings, include: Sequence[str] = (), exclude: Sequence[str] = ()
 ) -> Vocabulary:
     """Choose attributes from the seen classes' articles. The words of `include` come first."""
     if topics.corpus != corpus_digest(tfidf):
@@ -107,7 +90,7 @@ def terms_of(reader: Reader, words: Sequence[str]) -> list[int]:
     return [numbers.get(" ".join(map(stem, tokens.words_of(word))), -1) for word in words]
 
 
-def sample_partners(classes: int, settings: Settings) -> Indices | None:
+def sample_partners(classes: int, settings: VocabularySettings) -> Indices | None:
     """Return the classes of the sampled graph, or None where the exact one is wanted or costs little more."""
     if not settings.partners or classes <= 2 * settings.partners:
         return None
@@ -120,7 +103,7 @@ def _greedy(
     share: Vector,
     costs: Vector,
     first: list[int],
-    settings: Settings,
+    settings: VocabularySettings,
 ) -> Sequence[tuple[int, float | None]]:
     weights = replace(weights, data=weights.data.astype(float) ** settings.sharpness)
 
@@ -138,7 +121,7 @@ def _greedy(
     return max(passes, key=lambda picks: sum(gain for _, gain in picks))
 
 
-def _baseline(weights: Sparse, first: list[int], settings: Settings) -> Sequence[tuple[int, float | None]]:
+def _baseline(weights: Sparse, first: list[int], settings: VocabularySettings) -> Sequence[tuple[int, float | None]]:
     from attrtool.vocabulary.baselines import SELECTORS
 
     count = min(settings.count or int(settings.budget), weights.columns)

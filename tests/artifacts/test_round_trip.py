@@ -9,8 +9,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from attrtool.artifacts.features import Backbone, Shard
-from attrtool.artifacts.kinds import KINDS, load_any
 from attrtool.errors import AttrtoolError
+from attrtool.kinds import KINDS, load_any
 from attrtool.rows import Rows
 from attrtool.storage.headers import Provenance
 
@@ -69,7 +69,7 @@ def artifacts(cli, toy, tmp_path_factory):
     features.save(folder / "shots.h5")
     cli("augment", toy / "model.h5", folder / "shots.h5", "-o", folder / "model.h5")
     found |= {"features.h5": features, "model.h5": load_any(folder / "model.h5")}
-    assert {artifact.kind for artifact in found.values()} == KINDS.keys()
+    assert {artifact.kind for artifact in found.values()} == KINDS.keys() - {"evaluation"}
     return found
 
 

@@ -112,6 +112,6 @@ def assert_same_network(first, second, tolerance=0):
 
 
 def probabilities(network, data, device="cpu"):
-    from attrtool.methods.al_halah.networks import attribute_probabilities
+    from attrtool.methods.al_halah.networks import on_images, on_rows
 
-    return np.concatenate([block for _, block in attribute_probabilities(network, data, device)])
+    return on_images(network, data, device).read() if network.reads_pixels else on_rows(network, device)(data.read())

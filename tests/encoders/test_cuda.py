@@ -6,7 +6,6 @@ import pytest
 import torch
 
 from attrtool.arrays import unit
-from attrtool.artifacts.features import Backbone
 from attrtool.encoders import devices
 from attrtool.encoders.extraction import extract
 from attrtool.encoders.sentences import embed
@@ -14,12 +13,12 @@ from attrtool.errors import AttrtoolError, Interrupted
 from attrtool.inputs.images import list_images
 from attrtool.methods.al_halah.joint import optimize
 from attrtool.methods.al_halah.networks import fit_network
-from attrtool.methods.al_halah.settings import TrainingSettings
+from attrtool.settings.training import NetworkSettings
 from tests.encoders.builders import assert_same_network, linear_world, probabilities, save_backbone, signalling
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
-SETTINGS = TrainingSettings(epochs=30, batch_size=16, hidden=64, device="cuda")
+SETTINGS = NetworkSettings(epochs=30, batch_size=16, hidden=64, device="cuda")
 CHANNELS = (np.arange(8)[:, None] >> np.arange(3) & 1).astype(bool)
 
 
@@ -39,8 +38,8 @@ def allow(caplog, monkeypatch):
 
 def pixel_settings(tiny, kind):
     if kind == "alexnet":
-        return replace(SETTINGS, network="alexnet", backbone=Backbone("", 64))
-    return replace(SETTINGS, fine_tune=True, backbone=tiny(kind))
+        return replace(SETTINGS, network="alexnet", size=64)
+    return replace(SETTINGS, fine_tune=True, backbone=(tiny(kind).name,), size=tiny().size)
 
 
 def test_auto_takes_the_gpu():
@@ -106,7 +105,7 @@ def test_the_joint_model_matches_the_cpus():
 
 def test_training_goes_on_in_pieces_or_says_why_not(colours, allow, caplog):
     images = list_images(colours).take(np.arange(256) % 48)
-    settings = replace(SETTINGS, network="alexnet", backbone=Backbone("", 224), batch_size=256, epochs=2)
+    settings = replace(SETTINGS, network="alexnet", size=224, batch_size=256, epochs=2)
     roomy = probabilities(fit_network(images, images.labels, CHANNELS, None, settings), images, "cuda")
     allow(400)
     cramped = fit_network(images, images.labels, CHANNELS, None, settings)

@@ -11,7 +11,6 @@ from attrtool.encoders.extraction import extract
 from attrtool.encoders.spool import Spool
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import file_digests, list_images
-from attrtool.methods.al_halah import loading
 from tests.encoders.builders import run_killed, signalling
 
 
@@ -155,10 +154,3 @@ def test_the_output_is_never_held_in_memory(colours, tiny, tmp_path, monkeypatch
 
 def test_a_missing_device_is_an_error(cli, command, tmp_path):
     assert "cuda:99 is missing" in cli(*command, "--device", "cuda:99", "-o", tmp_path / "f.h5", status=1).stderr
-
-
-def test_only_wanted_images_are_decoded(colours, tiny):
-    for path in (colours / "colour 7").iterdir():
-        path.write_text("never opened")
-    features = loading.load_features(colours, tiny(), "cpu", wanted=lambda images: images.labels != 7)
-    assert (len(features.labels), len(features.classes), features.skipped) == (42, 8, {})

@@ -7,10 +7,10 @@ import scipy.io
 
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Backbone, FeatureMatrix, Features
-from attrtool.artifacts.model import Model
 from attrtool.artifacts.vocabulary import Attribute, Vocabulary
 from attrtool.inputs.tables import read_table
 from attrtool.inputs.wordlists import read_words
+from attrtool.model import Model
 
 CLASSES = ["747", "=SUM(A1)", 'a "big", café; cat', "\N{ZEBRA FACE}"]
 WEIGHTS = np.array([[1, 0, 0.1], [0, 0.7, 0.2], [0.9, 0.8, 0], [0, 0, 0.6]], dtype=np.float32)

@@ -109,7 +109,7 @@ def test_an_ambiguous_table_is_refused(tmp_path, text, message):
 
 def test_listing_needs_no_torch(tmp_path):
     touch(tmp_path, "a/x.jpg")
-    script = "import sys, pathlib; from attrtool.methods.al_halah.loading import list_images as found\n"
+    script = "import sys, pathlib; from attrtool.inputs.images import list_images as found\n"
     script += "sys.exit(found(pathlib.Path()).names != ['a/x.jpg'] or 'torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 

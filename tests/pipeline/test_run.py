@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from attrtool.artifacts.articles import Articles
-from attrtool.artifacts.model import Model
+from attrtool.model import Model
 from attrtool.pipeline import work
 from tests.articles import servers
 from tests.pipeline.folders import assert_same_model, stamps, written
@@ -209,8 +209,8 @@ def test_the_paper_s_recipe_reaches_every_stage(run, here):
     keep_rows(lambda name, row: name in here.unseen and row % 8 < 3, "shots.npz")
     run("features.npz", "--recipe=paper", "--epochs=2", "--hidden=16", "--no-flip", "--shots=shots.npz")
     model = Model.load("work/model.h5")
-    assert (model.predictor, model.associations.text.reader.weighting) == ("network", "paper")
-    assert model.hybrid
+    assert (model.detector.predictor, model.associations.text.reader.weighting) == ("network", "paper")
+    assert [scorer.kind for scorer in model.scorers] == ["hybrid"]
     assert Model.load("work/text-only.h5").provenance.options.items() >= {"epochs": 2, "flip": False}.items()
 
 
@@ -236,7 +236,7 @@ def test_a_table_of_images_and_a_folder_of_weights_are_followed(run, photos, bac
 def test_a_network_trains_on_the_pixels(run, photos):
     result = run("images", "--network=alexnet", "--size=32", "--epochs=1", "--hidden=16")
     assert json.loads(result.stdout)["images"] == 12
-    assert Model.load("work/model.h5").network.trunk == "alexnet"
+    assert Model.load("work/model.h5").encoders.network.trunk == "alexnet"
     assert not (photos / "work/features.h5").exists()
 
 

@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 
-from attrtool.artifacts.model import Model
+from attrtool.model import Model
 from tests.pipeline.folders import assert_same_model, stamps, written
 
 NAMES = ["$(touch made)", "`touch made`", "../x", "a'b", 'two "words"', "END", "back\\slash", "$HOME", "*"]

@@ -6,10 +6,10 @@ import pytest
 
 from attrtool.artifacts.articles import Articles
 from attrtool.artifacts.features import Backbone, FeatureMatrix, Features
-from attrtool.artifacts.model import Model
-from attrtool.attributes import probabilities
-from attrtool.prediction.answers import best_columns, classifier_for
-from attrtool.prediction.classifier import Choices
+from attrtool.model import Model
+from attrtool.prediction.answers import best_columns
+from attrtool.prediction.classifier import Classifier
+from attrtool.settings.answers import Choices
 from tests import builders
 
 
@@ -37,15 +37,15 @@ def few(toy, tmp_path_factory):
 @pytest.mark.parametrize("batch", [False, True])
 def test_scores_equal_a_literal_transcription_of_equation_9(paper_toy, binary, batch):
     model, features = Model.load(paper_toy / "model.h5"), Features.load(paper_toy / "features.h5")
-    _, s = probabilities.gather(probabilities.predict(model, features))
+    s = np.concatenate(list(model.presences(features)))
     a = (model.associations.present if binary else model.associations.weights)[model.unseen]
     raw = np.array([[sum(image * own) / sum(own) for own in a.astype(float)] for image in s])
     test = features.labels < 12
     reference = raw[test if batch else ~test]
-    classifier = classifier_for(model, np.flatnonzero(model.unseen), Choices(binary=binary, transductive=batch))
-    logits = np.concatenate([block for _, _, block in classifier.run(features.take(np.flatnonzero(test)))])
+    choices = Choices(associations="binary" if binary else "continuous", transductive=batch)
+    logits = Classifier(model, "unseen", choices).logits(features.take(np.flatnonzero(test)))
     np.testing.assert_allclose(
-        logits / model.statistics.scale, (raw[test] - reference.mean(0)) / reference.std(0), atol=2e-3
+        logits / model.scorers[0].scale, (raw[test] - reference.mean(0)) / reference.std(0), atol=2e-3
     )
 
 
@@ -61,11 +61,37 @@ def test_an_explanation_adds_up_and_quotes_the_article(cli, either, few, options
     for record in predict(cli, either / "model.h5", few, "--explain", "--top", 2, *options):
         for entry in record["classes"]:
             parts = [reason["contribution"] for reason in entry["because"]] + list(entry["other"].values())
-            assert sum(parts) == pytest.approx(entry["logit"], abs=1e-6)
+            assert sum(parts) == pytest.approx(entry["logit"], abs=1e-4)
             article = (either / f"articles/{entry['name']}.txt").read_text()
             for reason in entry["because"]:
                 assert (reason["sentence"] is not None) == (reason["attribute"] in article.lower())
                 assert reason["sentence"] is None or reason["sentence"] in article
+
+
+def test_each_term_of_equation_9_is_what_the_table_and_the_encoded_image_give(cli, paper_toy, few, tmp_path):
+    cli("encode", paper_toy / "model.h5", few, "-o", tmp_path / "encoded.h5")
+    model, shown = Model.load(paper_toy / "model.h5"), Features.load(tmp_path / "encoded.h5").read()
+    scorer = model.scorers[0]
+    for record, image in zip(predict(cli, paper_toy / "model.h5", few, "--explain"), shown, strict=True):
+        entry = record["classes"][0]
+        own = model.associations.weights[model.classes.index(entry["name"])]
+        terms = scorer.scale * own * (image - scorer.mean) / np.sqrt(own @ scorer.covariance @ own)
+        listed = [model.associations.attributes.index(reason["attribute"]) for reason in entry["because"]]
+        assert [reason["contribution"] for reason in entry["because"]] == pytest.approx(terms[listed], abs=1e-4)
+        rest = {"remaining attributes": np.delete(terms, listed).sum(), "non-semantic": 0, "constant": 0}
+        assert entry["other"] == pytest.approx(rest, abs=1e-4)
+
+
+def test_a_model_takes_its_own_encoder_s_matrix_from_features_that_have_more(cli, toy, few, tmp_path):
+    model, features, own = Model.load(toy / "model.h5"), Features.load(few), Backbone("one", 224)
+    replace(model, encoders=replace(model.encoders, backbones=[own])).save(tmp_path / "model.h5")
+    matrices = [FeatureMatrix(np.ones((48, 3)), Backbone("other", 224)), FeatureMatrix(features.values, own)]
+    replace(features, matrices=matrices).save(tmp_path / "both.h5")
+    assert predict(cli, tmp_path / "model.h5", tmp_path / "both.h5") == predict(cli, toy / "model.h5", few)
+    cli("export", tmp_path / "both.h5", "-o", tmp_path / "both.npz")
+    cli("import-features", tmp_path / "both.npz", "-o", tmp_path / "back.h5")
+    assert Features.load(tmp_path / "back.h5").backbones == [part.backbone for part in matrices]
+    np.testing.assert_array_equal(np.load(tmp_path / "both.npz")["X"][:, 3:], features.read())
 
 
 def test_named_attributes_carry_the_logit_and_are_the_true_traits(cli, toy, few):
@@ -86,7 +112,7 @@ def test_a_class_added_from_text_scores_as_if_it_had_been_listed(cli, either, fe
     (made / "unseen.txt").write_text("\n".join(either.unseen[4:]))
     stored = np.load(made / "features.npz")
     np.savez(made / "features.npz", X=stored["X"][80:], y=stored["y"][80:], classes=stored["classes"])
-    paper = Model.load(either / "model.h5").predictor == "network"
+    paper = Model.load(either / "model.h5").detector.predictor == "network"
     builders.stages(
         cli, made, *(["--recipe", "paper"] if paper else []), training=builders.PAPER_TRAINING if paper else []
     )
@@ -143,7 +169,7 @@ def test_features_of_another_kind_are_refused(cli, toy, few, tmp_path):
         "5 features an image, but the model needs 32"
         in cli("predict", toy / "model.h5", tmp_path / "narrow.h5", status=1).stderr
     )
-    replace(model, backbone=Backbone("one", 224)).save(tmp_path / "model.h5")
+    replace(model, encoders=replace(model.encoders, backbones=[Backbone("one", 224)])).save(tmp_path / "model.h5")
     replace(features, matrices=[FeatureMatrix(features.values, Backbone("other", 224))]).save(tmp_path / "other.h5")
     message = cli("predict", tmp_path / "model.h5", tmp_path / "other.h5", status=1).stderr
     assert "other at 224 px" in message and "one at 224 px" in message

@@ -16,7 +16,7 @@ from PIL import Image
 
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import FeatureMatrix, Features
-from attrtool.report import glossary, photos, trial
+from attrtool.report import glossary, photos, sampled_evaluation
 from attrtool.storage.hdf5 import StoredRows
 
 
@@ -72,7 +72,7 @@ def test_the_suggested_evaluations_run_and_then_show(cli, report, work):
     assert suggested(page.section("experiments")) == []
     assert "Seen beside unseen" in page.section("overview")
     assert "--model chooses another: model.h5" in page.section("overview")
-    assert "May be of another of the folder" in page.section("experiments")
+    assert "Of another model" in page.section("experiments")
 
 
 @pytest.mark.parametrize("kept", [["articles.json"], ["tfidf.h5", "topics.h5", "vocab.json"], ["optimized.h5"]])
@@ -127,8 +127,9 @@ def test_files_of_another_run_are_marked(cli, report, work, paper_toy):
     os.utime(work / "old.json", (0, 0))
     page = report(work)
     assert "may be from another run" in page.section("topics")
-    for doubt in ("Not what model.h5 scores", "attributes are not those", "other associations", "Older than model.h5"):
-        assert doubt in page.section("experiments")
+    assert page.section("experiments").count("Of another model") == 2
+    assert page.section("experiments").count("Of other associations") == 1
+    assert page.section("experiments").count('class="caution"') == 3
     assert "from model.h5 on features.h5" in page.section("mistakes")
 
 
@@ -162,7 +163,7 @@ def test_refusals(cli, toy, tmp_path):
 
 def test_a_large_file_is_sampled_and_the_page_says_so(report, toy, monkeypatch):
     read, counts = StoredRows.__getitem__, []
-    monkeypatch.setattr(trial, "MOST_ROWS", 36)
+    monkeypatch.setattr(sampled_evaluation, "MOST_ROWS", 36)
     monkeypatch.setattr(StoredRows, "__getitem__", lambda *given: counts.append(len(rows := read(*given))) or rows)
     overview = report(toy.folder).section("overview")
     assert "on 36 images, among 12 classes" in overview and "a sample of features.h5" in overview

@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import entropy
 
 from attrtool.artifacts.articles import Article, Articles, ClassArticles
+from attrtool.settings.text import TopicSettings
 from attrtool.text import tfidf, topics
 
 THEMES = ("violin piano flute drum", "hound terrier spaniel collie", "rocket missile radar jet")
@@ -35,10 +36,12 @@ def test_significance_equals_a_literal_transcription():
 
 @pytest.mark.parametrize("engine", ["gibbs", "gensim"])
 def test_both_engines_find_the_themes_and_repeat_themselves(themed, engine):
-    found = topics.fit(themed, 10, engine=engine)
+    found = topics.fit(themed, TopicSettings(count=10, engine=engine))
     leading = {word for words in found.top_words(1) for word in words}
     assert all(leading & set(theme.split()) for theme in THEMES)
     assert (np.diff(found.significance) <= 0).all()
     assert found.junk.tolist() == [False] * 9 + [True]
     np.testing.assert_allclose(found.word_given_topic.sum(axis=1), 1, rtol=1e-4)
-    np.testing.assert_array_equal(found.word_given_topic, topics.fit(themed, 10, engine=engine).word_given_topic)
+    np.testing.assert_array_equal(
+        found.word_given_topic, topics.fit(themed, TopicSettings(count=10, engine=engine)).word_given_topic
+    )

@@ -1,4 +1,5 @@
 import json
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ from scipy.sparse import csr_array
 from sklearn.metrics import mutual_info_score
 
 from attrtool.artifacts.articles import Article, Articles, ClassArticles
+from attrtool.settings.text import Selector, TopicSettings, VocabularySettings
 from attrtool.text import tfidf, topics
-from attrtool.vocabulary import METHODS, baselines, selection
+from attrtool.vocabulary import baselines, selection
 
 
 def choose(cli, toy, *options, status=0):
@@ -21,7 +23,7 @@ def test_the_budget_is_a_knapsack(cli, paper_toy):
     assert 18 < sum(attribute["cost"] for attribute in chosen) <= 20
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", get_args(Selector))
 def test_every_method_gives_the_count_that_is_asked_for(cli, toy, method):
     assert len({attribute["name"] for attribute in choose(cli, toy, "--method", method, "--count", 12)}) == 12
 
@@ -42,7 +44,7 @@ def test_the_default_vocabulary_is_readable():
     texts = [" ".join(rng.choice(clean * 3 + junk, 15)) for _ in range(30)]
     classes = [ClassArticles(name=f"c{number}", articles=[Article(text=text)]) for number, text in enumerate(texts)]
     words = tfidf.fit(Articles(classes=classes), encoder=None)
-    chosen = selection.select(words, topics.fit(words, 3), selection.Settings())
+    chosen = selection.select(words, topics.fit(words, TopicSettings(count=3)), VocabularySettings())
     assert {attribute.name for attribute in chosen.attributes} == set(clean)
 
 

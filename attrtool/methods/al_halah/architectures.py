@@ -11,13 +11,13 @@ from torch import Tensor, nn
 
 from attrtool import hub
 from attrtool.arrays import Indices, Vector, spans
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import Backbone, Features
 from attrtool.artifacts.network import Network
 from attrtool.encoders import backbones
 from attrtool.encoders.pretrained import Normalise, Pretrained
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images
-from attrtool.methods.al_halah.settings import TrainingSettings
+from attrtool.settings.training import NetworkSettings
 
 _BLOCK_ROWS = 4096
 _UNDAMPED_WIDTH = 128
@@ -142,7 +142,7 @@ def _hidden_layers(network: Network) -> int:
 
 
 def build(
-    data: Features | Images, rows: Indices, base_rates: Vector, depth: int, settings: TrainingSettings
+    data: Features | Images, rows: Indices, base_rates: Vector, depth: int, settings: NetworkSettings
 ) -> AttributeNet:
     """Return an untrained network with `depth` hidden layers, which predicts each attribute's base rate."""
     if isinstance(data, Images) != settings.on_pixels:
@@ -154,13 +154,13 @@ def build(
         if isinstance(data, Features):
             trunk, width = Standardise(data.width).fit(data, rows), data.width
         else:
-            kind.size = settings.backbone.size
+            kind.size = settings.size
             if settings.fine_tune:
-                trunk = Pretrained.load(hub.model_folder(settings.backbone.name), settings.backbone.name)
-                kind.backbone, kind.config = settings.backbone.name, trunk.config
+                trunk = Pretrained.load(hub.model_folder(settings.backbone[0]), settings.backbone[0])
+                kind.backbone, kind.config = settings.backbone[0], trunk.config
             else:
                 trunk = alexnet(kind.size)
-            width = backbones.width_of(trunk, settings.backbone, torch.device("cpu"))
+            width = backbones.width_of(trunk, Backbone(kind.backbone or kind.trunk, kind.size), torch.device("cpu"))
         net = AttributeNet(kind, trunk, [width, *[settings.hidden_width] * depth, len(base_rates)])
         net.attributes.bias.copy_(torch.from_numpy(base_rates).logit(1e-3))
         for layer in net.hidden:

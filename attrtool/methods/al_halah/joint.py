@@ -17,8 +17,8 @@ from attrtool.inputs.images import Images
 from attrtool.methods.al_halah import training_loop
 from attrtool.methods.al_halah.architectures import AttributeNet
 from attrtool.methods.al_halah.networks import AttributeLoss, untrained
-from attrtool.methods.al_halah.settings import TrainingSettings
 from attrtool.methods.pairing import fitted_digests
+from attrtool.settings.training import NetworkSettings
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def optimize(
     associations: Associations,
     data: Features | Images,
     labels: Indices,
-    settings: TrainingSettings,
+    settings: NetworkSettings,
     beta1: float | None = None,
     beta2: float | None = None,
 ) -> Associations:
@@ -78,7 +78,7 @@ def optimize(
         initial=associations.present if associations.initial is None else associations.initial,
         joint=joint,
         joint_fitted=fitted_digests(data, labels),
-        joint_backbone=next(iter(data.backbones), None) if isinstance(data, Features) else None,
+        joint_backbones=data.backbones if isinstance(data, Features) else [],
     )
 
 

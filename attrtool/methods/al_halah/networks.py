@@ -1,8 +1,7 @@
 """The deep attribute model (Al-Halah, section 3.3): training it, and its predictions."""
 
-import itertools
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import closing
 
 import numpy as np
@@ -11,15 +10,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from attrtool.arrays import Indices, Mask, Matrix, Vector, spans
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.artifacts.network import Network
 from attrtool.encoders import devices, inference
 from attrtool.encoders.batches import Pictures, Unreadable
-from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import Images
+from attrtool.inputs.images import Images, file_digests
 from attrtool.methods.al_halah import architectures, training_loop
 from attrtool.methods.al_halah.architectures import AttributeNet
-from attrtool.methods.al_halah.settings import TrainingSettings
+from attrtool.settings.training import NetworkSettings
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +39,7 @@ class AttributeLoss(training_loop.Objective):
 
 
 def untrained(
-    data: Features | Images, labels: Indices, targets: Mask, depth: int, settings: TrainingSettings
+    data: Features | Images, labels: Indices, targets: Mask, depth: int, settings: NetworkSettings
 ) -> AttributeNet:
     """Return a network with `depth` hidden layers, which knows only how common each attribute is."""
     rows = np.flatnonzero(labels >= 0)
@@ -50,7 +48,7 @@ def untrained(
 
 
 def fit_network(
-    data: Features | Images, labels: Indices, targets: Mask, start: Network | None, settings: TrainingSettings
+    data: Features | Images, labels: Indices, targets: Mask, start: Network | None, settings: NetworkSettings
 ) -> Network:
     """Train the attribute model of figure 3b.
 
@@ -80,33 +78,37 @@ def _start_from(net: AttributeNet, joint: Network) -> None:
         )
 
 
-def attribute_probabilities(
-    network: Network, data: Features | Images, device: str = "auto"
-) -> Iterator[tuple[Indices, Matrix]]:
-    """Yield blocks of row numbers with their attributes' probabilities, in order. Unreadable images are left out."""
-    if isinstance(data, Images) != network.reads_pixels:
-        takes = "pixels, so it takes images and not features" if network.reads_pixels else "features, not images"
-        raise AttrtoolError(f"this model's network reads {takes}")
+def on_rows(network: Network, device: str = "auto") -> Callable[[Matrix], Matrix]:
+    """Return a function from rows of features to their attributes' probabilities."""
     where = devices.resolve(device)
     with devices.fitting_in(where):
         net = AttributeNet.restored(network).requires_grad_(False).to(where)
-        if isinstance(data, Images):
-            yield from _of_images(net, data, where)
-            return
-        if data.width != (width := len(network.weights["trunk.mean"])):
-            raise AttrtoolError(f"the network reads {width:,} features an image, but these have {data.width:,}")
-        for span in spans(len(data.labels), _BLOCK_ROWS):
-            logits = net(torch.tensor(data.read(span), device=where))
-            yield np.arange(span.start, span.stop), logits.sigmoid_().cpu().numpy()
+
+    def detect(rows: Matrix) -> Matrix:
+        with devices.fitting_in(where):
+            pieces = (torch.tensor(rows[span], device=where) for span in spans(len(rows), _BLOCK_ROWS))
+            return np.concatenate([net(piece).sigmoid_().cpu().numpy() for piece in pieces])
+
+    return detect
 
 
-def _of_images(net: AttributeNet, images: Images, device: torch.device) -> Iterator[tuple[Indices, Matrix]]:
-    total = len(images.paths)
-    unreadable = Unreadable(images.names, total, tolerant=True)
-    with closing(inference.apply(net, Pictures(images.paths, net.kind.size), device, "attributes")) as batches:
-        while block := list(itertools.islice(batches, 64)):
-            for batch in block:
+def on_images(network: Network, images: Images, device: str = "auto") -> Features:
+    """Return the attributes' probabilities as the features of those images that can be read."""
+    where, unreadable = devices.resolve(device), Unreadable(images.names, len(images.paths), tolerant=True)
+    found = [np.empty((0, len(network.weights["attributes.bias"])), np.float32)]
+    with devices.fitting_in(where):
+        net = AttributeNet.restored(network).requires_grad_(False).to(where)
+        with closing(inference.apply(net, Pictures(images.paths, network.size), where, "attributes")) as batches:
+            for batch in batches:
                 unreadable.add(batch.failures)
-            rows = np.concatenate([batch.rows[batch.readable] for batch in block])
-            if len(rows):
-                yield rows, torch.cat([batch.values[batch.readable] for batch in block]).sigmoid().numpy()
+                found.append(batch.values[batch.readable].sigmoid().numpy())
+    causes = unreadable.causes
+    kept = images.take(np.setdiff1d(np.arange(len(images.paths)), list(causes)))
+    return Features(
+        matrices=[FeatureMatrix(np.concatenate(found))],
+        labels=kept.labels,
+        classes=kept.classes,
+        images=kept.names,
+        file_digests=file_digests(kept.paths),
+        skipped={"images": [images.names[row] for row in causes], "causes": list(causes.values())},
+    )

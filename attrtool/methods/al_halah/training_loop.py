@@ -25,7 +25,7 @@ from attrtool.errors import AttrtoolError, Interrupted
 from attrtool.inputs.images import Images
 from attrtool.methods.al_halah import parallel, snapshots
 from attrtool.methods.al_halah.architectures import AttributeNet
-from attrtool.methods.al_halah.settings import TrainingSettings
+from attrtool.settings.training import NetworkSettings
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Objective(nn.Module):
         return self.loss(logits.float(), labels)
 
 
-def train(objective: Objective, data: Features | Images, labels: Indices, settings: TrainingSettings) -> Network:
+def train(objective: Objective, data: Features | Images, labels: Indices, settings: NetworkSettings) -> Network:
     """Minimise the mean loss of the images whose label is not -1, and return the objective's network."""
     device = devices.resolve(settings.device)
     exact = torch.backends.cudnn.flags(enabled=True, deterministic=True) if device.type == "cuda" else nullcontext()
@@ -69,7 +69,7 @@ def train(objective: Objective, data: Features | Images, labels: Indices, settin
 class _Schedule:
     """Which rows make each step, and this process's share of them."""
 
-    def __init__(self, rows: Indices, settings: TrainingSettings) -> None:
+    def __init__(self, rows: Indices, settings: NetworkSettings) -> None:
         self.rows, self.settings = rows, settings
         self.steps_an_epoch = math.ceil(len(rows) / settings.batch_size)
         self.steps = self.steps_an_epoch * settings.epochs_for(len(rows))
@@ -115,7 +115,7 @@ class _Run:
         objective: Objective,
         data: Features | Images,
         labels: Indices,
-        settings: TrainingSettings,
+        settings: NetworkSettings,
         device: torch.device,
     ) -> None:
         self.data, self.labels, self.settings, self.device = data, labels, settings, device
@@ -132,7 +132,7 @@ class _Run:
         self.shared = parallel.wrapped(objective, device, idle_parameters=settings.fine_tune)
         self.piece = settings.batch_size
         if settings.on_pixels and device.type == "cpu":  # here, running out of memory would kill the process
-            self.piece = max(1, _CPU_PIXELS // settings.backbone.size**2)
+            self.piece = max(1, _CPU_PIXELS // settings.size**2)
 
     def finish(self, stop: threading.Event) -> None:
         first, steps = self.step, self.schedule.steps
@@ -210,7 +210,7 @@ class _Run:
         parallel.anywhere(False)  # wait for the writer: torchrun ends all processes once one has exited
 
 
-def _optimizer(objective: Objective, settings: TrainingSettings) -> torch.optim.Optimizer:
+def _optimizer(objective: Objective, settings: NetworkSettings) -> torch.optim.Optimizer:
     # Decay is decoupled. Added to the gradient of a mean loss, it would outweigh the data and leave only base rates.
     trunk = {id(parameter) for parameter in objective.net.trunk.parameters()} if settings.fine_tune else set()
     groups = [

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrtool.arrays import Indices, Matrix, unit
-from attrtool.artifacts.model import Model
 from attrtool.methods import ridge
+from attrtool.model import Classes
 
 # How much less an inferred attribute is trusted along directions that the attributes barely span.
 _RELUCTANCE = 0.01
@@ -20,12 +20,11 @@ class Directions:
     stated: Matrix  # (classes, attributes) less the seen classes' mean; 0 without a description
 
     @classmethod
-    def of(cls, model: Model, binary: bool = False) -> "Directions":
+    def of(cls, model: Classes, points: Matrix, binary: bool = False) -> "Directions":
         """Regress the seen classes' means on their associations."""
-        assert model.prototypes
         associations = model.associations
         rows = unit((associations.present if binary else associations.weights).astype(np.float32))
-        fitted = ridge.fit(rows[model.teaching], model.prototypes.points[model.teaching])
+        fitted = ridge.fit(rows[model.teaching], points[model.teaching])
         return cls(fitted.weights, (rows - fitted.input_mean) * model.described[:, None])
 
     def amounts(self, classes: Indices, points: Matrix) -> Matrix:

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrtool.arrays import Array, Indices, Matrix, Vector, class_sums, unit
-from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.model import Doubt, Prototypes, Space
-from attrtool.methods import calibration, ridge
+from attrtool.artifacts.features import Features
+from attrtool.methods import calibration, ridge, space
 from attrtool.methods.folds import Folds
 from attrtool.methods.prototypes import posterior, regression, similarity
+from attrtool.methods.prototypes.posterior import PriorCovariance
+from attrtool.methods.prototypes.scorer import PrototypeScorer
+from attrtool.methods.space import Moments, Space
+from attrtool.methods.training_set import TrainingSet
 
 _TUNING_CLASSES = 400
 _RIVALS = 24
 _MOST_AXES = 512
-_DOUBT_SHARES = tuple(itertools.product((0.2, 0.08, 0.5), (0.4, 0.15, 0.8)))
+_PRIOR_SHARES = tuple(itertools.product((0.2, 0.08, 0.5), (0.4, 0.15, 0.8)))
 _EPISODE_SHOTS = (1, 1, 2, 2, 3, 5, 10)
 
 
@@ -30,11 +33,17 @@ class Training:
     folds: Folds
     sample: Matrix  # the folds' rows
 
+    @classmethod
+    def of(cls, seen: TrainingSet, features: Features, moments: Moments) -> "Training":
+        fitted, means = space.fit(moments)
+        sample = space.whitened(fitted, features.read(seen.folds.rows))
+        return cls(fitted, means, moments.counts, seen.teaching, seen.folds, sample)
 
-def fit(associations: Associations, training: Training, seed: int) -> tuple[Prototypes, Indices]:
-    """Return the predictor and, for each image of the sample, how many of the folds' classes would beat its own."""
+
+def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True) -> PrototypeScorer:
+    """Return the scorer, with a point for every class that has images or a description."""
     teaching, folds = training.teaching, training.folds
-    views = similarity.views_of(associations, teaching)
+    views = similarity.views_of(seen.associations, teaching)
     some = np.sort(np.random.default_rng(seed).permutation(teaching)[:_TUNING_CLASSES])
     shares, strength = regression.tune([view.kernel(some, some) for view in views.values()], training.means[some])
     weights = dict(zip(views, shares.tolist(), strict=True))
@@ -42,17 +51,21 @@ def fit(associations: Associations, training: Training, seed: int) -> tuple[Prot
     guesses = [fitted.without(np.searchsorted(teaching, group)) for group in folds.groups]
 
     seen_link, unseen_link = _links(training, guesses)
-    prototypes = Prototypes(
+    scorer = PrototypeScorer(
+        space=training.space,
         points=training.means.copy(),
         views=weights,
         dual=fitted.dual,
         intercept=fitted.intercept,
-        doubt=_tuned_doubt(training, guesses, seed),
+        prior=_tuned_prior(training, guesses, seed),
         seen_link=seen_link,
         unseen_link=unseen_link,
         same_class=_same_class(training),
     )
-    return prototypes, _duels(training, fitted, unseen_link)
+    if forecast:
+        rivals = np.full(len(folds.rows), sum(map(len, folds.groups)) - 1)
+        scorer.forecast = seen.forecast(_duels(training, fitted, unseen_link), rivals, folds.labels)
+    return scorer.with_classes(seen, np.flatnonzero(seen.unseen))
 
 
 def _duels(training: Training, fitted: regression.Regression, link: Vector) -> Indices:
@@ -116,34 +129,34 @@ def _largest(values: Matrix, count: int) -> Indices:
     return np.take_along_axis(some, np.argsort(-np.take_along_axis(values, some, 1), axis=1), 1)
 
 
-def _doubts(means: Matrix) -> list[Doubt]:
-    """Return the doubts to try: a share of the variance between these classes, and a share of it spread evenly."""
+def _priors(means: Matrix) -> list[PriorCovariance]:
+    """Return the priors to try: a share of the variance between these classes, and a share of it spread evenly."""
     axes, squares = ridge.principal_axes(means)
     variances, even = squares[:_MOST_AXES] / len(means), float(squares.sum()) / means.size + 1e-9
     return [
-        Doubt(axes=axes[:_MOST_AXES], along=along * variances + spread * even, elsewhere=spread * even)
-        for along, spread in _DOUBT_SHARES
+        PriorCovariance(axes=axes[:_MOST_AXES], along=along * variances + spread * even, elsewhere=spread * even)
+        for along, spread in _PRIOR_SHARES
     ]
 
 
-def _tuned_doubt(training: Training, guesses: list[Matrix], seed: int) -> Doubt:
-    """Return the doubt under which a few photos of held-out classes teach most."""
+def _tuned_prior(training: Training, guesses: list[Matrix], seed: int) -> PriorCovariance:
+    """Return the prior under which a few photos of held-out classes teach most."""
     rng, folds = np.random.default_rng(seed), training.folds
-    right = np.zeros(len(_DOUBT_SHARES))
+    right = np.zeros(len(_PRIOR_SHARES))
     for fold, (group, prior) in enumerate(zip(folds.groups, guesses, strict=True)):
         rows, labels = training.sample[folds.fold == fold], np.searchsorted(group, folds.labels[folds.fold == fold])
         others = np.setdiff1d(training.teaching, group)
-        doubts = _doubts(training.means[rng.permutation(others)[:_MOST_AXES]])
+        spreads = _priors(training.means[rng.permutation(others)[:_MOST_AXES]])
         for shots in _EPISODE_SHOTS:
             given = _first_of_each(labels, shots, rng)
             sums, counts = class_sums(rows[given], labels[given], len(group)), np.bincount(labels[given])
             points = np.stack(
-                [posterior.update(prior, sums, counts, doubt, training.space.noise)[0] for doubt in doubts]
+                [posterior.update(prior, sums, counts, spread, training.space.noise)[0] for spread in spreads]
             )
-            products = (points.reshape(-1, rows.shape[1]) @ rows.T).reshape(len(doubts), len(group), -1)
+            products = (points.reshape(-1, rows.shape[1]) @ rows.T).reshape(len(spreads), len(group), -1)
             answers = (products - (points**2).sum(axis=2, keepdims=True) / 2).argmax(axis=1)
             right += (answers == labels)[:, ~given].sum(axis=1)
-    return _doubts(training.means[training.teaching])[int(right.argmax())]
+    return _priors(training.means[training.teaching])[int(right.argmax())]
 
 
 def _first_of_each(labels: Indices, count: int, rng: np.random.Generator) -> Array:

@@ -1,12 +1,22 @@
 """From a class's point and its photos to its logits: the text is a prior, which each photo updates."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from attrtool.arrays import Array, Matrix, Vector
-from attrtool.artifacts.model import Doubt, Prototypes
 
 
-def update(prior: Matrix, sums: Matrix, counts: Vector, doubt: Doubt, noise: float) -> tuple[Matrix, Vector]:
+@dataclass(kw_only=True)
+class PriorCovariance:
+    """How far a class's true mean strays from what its text predicts: a variance along some axes, and elsewhere."""
+
+    axes: Matrix  # (axes, width) orthonormal
+    along: Vector
+    elsewhere: float
+
+
+def update(prior: Matrix, sums: Matrix, counts: Vector, spread: PriorCovariance, noise: float) -> tuple[Matrix, Vector]:
     """Return each class's posterior mean, and the share of the prior's variance that its photos removed.
 
     `sums` and `counts` are of each class's whitened photos. A photo moves the point furthest along the axes on
@@ -14,10 +24,10 @@ def update(prior: Matrix, sums: Matrix, counts: Vector, doubt: Doubt, noise: flo
     """
     photos = counts[:, None].astype(np.float32)
     surprise = sums - photos * prior
-    along, elsewhere = (variance / (photos * variance + noise) for variance in (doubt.along, doubt.elsewhere))
-    points = prior + elsewhere * surprise + ((along - elsewhere) * (surprise @ doubt.axes.T)) @ doubt.axes
-    rest = (prior.shape[1] - len(doubt.along)) * doubt.elsewhere
-    removed = counts * (along @ doubt.along + elsewhere[:, 0] * rest) / (doubt.along.sum() + rest)
+    along, elsewhere = (variance / (photos * variance + noise) for variance in (spread.along, spread.elsewhere))
+    points = prior + elsewhere * surprise + ((along - elsewhere) * (surprise @ spread.axes.T)) @ spread.axes
+    rest = (prior.shape[1] - len(spread.along)) * spread.elsewhere
+    removed = counts * (along @ spread.along + elsewhere[:, 0] * rest) / (spread.along.sum() + rest)
     return points, removed
 
 
@@ -30,12 +40,21 @@ def link_terms(products: Array, lengths: Array, radius: float) -> Array:
     return np.stack(np.broadcast_arrays(distance, products / (lengths + 1e-3 * radius) / radius, np.float32(1)))
 
 
-def linear_form(points: Matrix, known: Vector, prototypes: Prototypes, radius: float) -> tuple[Vector, Vector]:
-    """Return each class's slope and bias, so that a logit is slope x (image . point) + bias.
+@dataclass
+class ClassPoints:
+    """A logit is slope x (whitened image . point) + bias."""
 
-    `known` runs from 0, for a class known by its text alone, to 1 for a seen one.
-    """
-    links = np.outer(prototypes.seen_link, known) + np.outer(prototypes.unseen_link, 1 - known)
-    lengths = np.linalg.norm(points, axis=1).astype(float)
-    bias, at_one = ((links * link_terms(np.array(product), lengths, radius)).sum(axis=0) for product in (0.0, 1.0))
-    return (at_one - bias).astype(np.float32), bias.astype(np.float32)
+    points: Matrix
+    slopes: Vector
+    bias: Vector
+
+    @classmethod
+    def linked(cls, points: Matrix, links: Matrix, radius: float) -> "ClassPoints":
+        """Take each class's weights of the `link_terms`, of (terms, classes)."""
+        lengths = np.linalg.norm(points, axis=1).astype(float)
+        bias, at_one = ((links * link_terms(np.array(product), lengths, radius)).sum(axis=0) for product in (0.0, 1.0))
+        return cls(points, (at_one - bias).astype(np.float32), bias.astype(np.float32))
+
+    def form(self) -> tuple[Matrix, Vector]:
+        """Return the weights, of (classes, width), and the bias."""
+        return self.points * self.slopes[:, None], self.bias

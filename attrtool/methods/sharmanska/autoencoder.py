@@ -6,6 +6,7 @@ import numpy as np
 
 from attrtool.arrays import Indices, Matrix, Vector, sigmoid
 from attrtool.methods.ridge import principal_axes
+from attrtool.settings.shots import ShotSettings
 
 
 @dataclass(frozen=True)
@@ -16,22 +17,6 @@ class Regularisers:
     beta: float
     gamma: float
     eta: float = 0.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    """The rest of what Algorithm 1 leaves to choose, and the paper's variants."""
-
-    dims: int = 50
-    rounds: int = 20
-    steps: int = 2  # of L-BFGS, a round
-    friends: int = 3  # and as many non-friends
-    neighbours: int = 3
-    supervised: bool = True
-    threshold: bool = False  # make the semantic part binary
-    ground_truth: bool = False  # give the shots their class's attributes (figure 4)
-    semantic: bool = True  # False learns b alone (figure 5)
-    reconstruction: bool = True  # False keeps only the margin loss (figure 5)
 
 
 @dataclass
@@ -139,23 +124,25 @@ class Problem:
     `x` is standardised features and `a` the semantic part. `labels` belongs to the first rows; the rest are unlabelled.
     """
 
-    def __init__(self, x: Matrix, a: Matrix, labels: Indices, design: Design) -> None:
+    def __init__(self, x: Matrix, a: Matrix, labels: Indices, settings: ShotSettings) -> None:
         self.basis = principal_axes(x)[0]
-        self.x, self.labels, self.design = (x @ self.basis.T).astype(float), labels, design
+        self.x, self.labels, self.settings = (x @ self.basis.T).astype(float), labels, settings
         self.margin = margin_of(a[: len(labels)], labels)
-        self.a = a.astype(float) if design.semantic else np.empty((len(a), 0))
+        self.a = a.astype(float) if not settings.no_semantic else np.empty((len(a), 0))
 
     def learn(self, weights: Regularisers, seed: int) -> Matrix:
         """Return W_B by Algorithm 1, of (dims, the span's dimensions). Times `basis`, it takes features."""
-        rng, design = np.random.default_rng(seed), self.design
+        rng, settings = np.random.default_rng(seed), self.settings
         length = float(np.sqrt((self.x**2).sum(axis=1).mean()))
-        encoder: Matrix = rng.normal(size=(design.dims, self.x.shape[1])) * 0.1 / length
-        for _ in range(design.rounds):
-            u = decoders(self.x, self.a, sigmoid(self.x @ encoder.T), weights) if design.reconstruction else None
+        encoder: Matrix = rng.normal(size=(settings.dims, self.x.shape[1])) * 0.1 / length
+        for _ in range(settings.rounds):
+            u = decoders(self.x, self.a, sigmoid(self.x @ encoder.T), weights) if not settings.margin_only else None
             folk = None
             if weights.eta:
-                folk = FolkWisdom(self.a[: len(self.labels)], Pairs.draw(self.labels, design.friends, rng), self.margin)
-            encoder = descend(EncoderLoss(self.x, self.a, u, folk, weights), encoder, design.steps)
+                folk = FolkWisdom(
+                    self.a[: len(self.labels)], Pairs.draw(self.labels, settings.friends, rng), self.margin
+                )
+            encoder = descend(EncoderLoss(self.x, self.a, u, folk, weights), encoder, settings.steps)
         return encoder
 
 

@@ -2,15 +2,18 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import linalg, optimize
 
 from attrtool.arrays import Indices, Mask, Matrix, Vector, sigmoid
 from attrtool.artifacts.features import Features
-from attrtool.artifacts.model import Linear, Space
 from attrtool.methods.folds import Folds
-from attrtool.methods.space import standardised
+from attrtool.methods.space import Scaling, standardised
+from attrtool.model import Model
+from attrtool.scorers import Detector
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +22,20 @@ Batches = Callable[[], Iterable[tuple[Matrix, Indices]]]
 _STRENGTHS = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4)
 _KEPT_VALUES = 2**27
 _CURVATURE = 0.15
+
+
+@dataclass(kw_only=True)
+class LogisticDetector(Detector):
+    """Attribute logits as a linear function of standardised features."""
+
+    kind: ClassVar[str] = "logistic"
+    predictor: ClassVar[str] = "logistic"
+    scaling: Scaling
+    weights: Matrix  # (width, attributes)
+    bias: Vector
+
+    def reader(self, model: Model, device: str) -> Callable[[Matrix], Matrix]:
+        return lambda rows: sigmoid(standardised(self.scaling, rows) @ self.weights + self.bias)
 
 
 def loss(parameters: Matrix, batches: Batches, present: Mask, strength: float) -> tuple[float, Matrix]:
@@ -69,11 +86,11 @@ def fit(
     features: Features,
     labels: Indices,
     present: Mask,
-    space: Space,
+    space: Scaling,
     covariance: Matrix,
     folds: Folds,
     strength: float | None,
-) -> tuple[Linear, Matrix]:
+) -> tuple[LogisticDetector, Matrix]:
     """Return the predictor, and the sample's probabilities from predictors that were fitted without each row's fold.
 
     The strength falls for as long as the attributes' AUC on held-out classes rises, unless it is given.
@@ -106,7 +123,7 @@ def fit(
     assert best
     _, solver, start, logits = best
     solution = solver.solve(start, without(-1), 1e-5).astype(np.float32)
-    return Linear(weights=solution[:-1], bias=solution[-1]), sigmoid(logits)
+    return LogisticDetector(scaling=space, weights=solution[:-1], bias=solution[-1]), sigmoid(logits)
 
 
 def _mean_area(scores: Matrix, positive: Mask) -> float:
@@ -117,7 +134,7 @@ def _mean_area(scores: Matrix, positive: Mask) -> float:
     return float((ordered[pairs > 0] / pairs[pairs > 0]).mean()) if pairs.any() else 0.5
 
 
-def _batches(features: Features, labels: Indices, chosen: Mask, space: Space) -> Batches:
+def _batches(features: Features, labels: Indices, chosen: Mask, space: Scaling) -> Batches:
     """Return a way to go through some rows again and again: from memory, unless the features are large."""
     some, labels_of_some = features.take(np.flatnonzero(chosen)), labels[chosen]
 

@@ -7,14 +7,24 @@ from functools import cache, cached_property
 import numpy as np
 
 from attrtool.arrays import Indices, Mask, Matrix, Vector
-from attrtool.artifacts.model import Model, Sample
 from attrtool.errors import AttrtoolError
 from attrtool.methods.sharmanska import neighbours
-from attrtool.methods.sharmanska.autoencoder import Design, Problem, Regularisers, hybrid_codes
+from attrtool.methods.sharmanska.autoencoder import Problem, Regularisers, hybrid_codes
+from attrtool.settings.shots import ShotSettings
 
 _EPISODES, _MOST_WAYS, _QUERIES = 9, 10, 60
 _FACTOR = 4.0
 _ETAS = (0.001, 0.003, 0.01, 0.03)  # as shares of gamma
+
+
+@dataclass(kw_only=True)
+class Sample:
+    """Some training images, with attributes predicted by a model that was fitted without their fold of classes."""
+
+    rows: Matrix  # (images, width) standardised
+    labels: Indices
+    folds: Indices
+    attributes: Matrix  # (images, attributes) probabilities
 
 
 @dataclass
@@ -31,9 +41,9 @@ class Examples:
             self.x[rows], self.a[rows], np.unique(self.labels[rows], return_inverse=True)[1], self.truth[rows]
         )
 
-    def semantic(self, design: Design, training: bool) -> Matrix:
+    def semantic(self, settings: ShotSettings, training: bool) -> Matrix:
         """Return a. Only training images may have the ground truth, since it gives away the class."""
-        chosen = self.truth if training and design.ground_truth else self.a > 0.5 if design.threshold else self.a
+        chosen = self.truth if training and settings.ground_truth else self.a > 0.5 if settings.threshold else self.a
         return chosen.astype(np.float32)
 
 
@@ -43,11 +53,13 @@ class Episode:
 
     shots: Examples
     queries: Examples
-    design: Design
+    settings: ShotSettings
 
     @cached_property
     def problem(self) -> Problem:
-        return Problem(self.shots.x, self.shots.semantic(self.design, training=True), self.shots.labels, self.design)
+        return Problem(
+            self.shots.x, self.shots.semantic(self.settings, training=True), self.shots.labels, self.settings
+        )
 
     @cached_property
     def _queries_in_span(self) -> Matrix:
@@ -55,28 +67,25 @@ class Episode:
 
     def votes(self, weights: Regularisers, seed: int) -> Matrix:
         """Learn the augmentation, and return the queries' votes."""
-        encoder, design = self.problem.learn(weights, seed), self.design
-        shots = hybrid_codes(self.problem.x, self.problem.a, encoder, design.semantic)
-        queries = hybrid_codes(self._queries_in_span, self.queries.semantic(design, False), encoder, design.semantic)
-        return neighbours.votes(queries, shots, self.shots.labels, design.neighbours)
+        encoder, settings = self.problem.learn(weights, seed), self.settings
+        shots = hybrid_codes(self.problem.x, self.problem.a, encoder, not settings.no_semantic)
+        queries = hybrid_codes(
+            self._queries_in_span, self.queries.semantic(settings, False), encoder, not settings.no_semantic
+        )
+        return neighbours.votes(queries, shots, self.shots.labels, settings.neighbours)
 
 
-def episodes_for(model: Model, shots: Examples, design: Design, tune_on: str, seed: int) -> list[Episode]:
+def episodes_for(sample: Sample, present: Mask, shots: Examples, settings: ShotSettings) -> list[Episode]:
     """Return the episodes on which to choose the regularisers for these shots: of `seen` classes, or of the `shots`."""
-    assert model.sample
-    if tune_on == "shots":
-        return list(_shot_episodes(shots, design))
+    if settings.tune_on == "shots":
+        return list(_shot_episodes(shots, settings))
     ways = int(shots.labels.max()) + 1
-    return list(
-        _seen_episodes(model.sample, model.associations.present, ways, round(len(shots.labels) / ways), design, seed)
-    )
+    return list(_seen_episodes(sample, present, ways, round(len(shots.labels) / ways), settings))
 
 
-def _seen_episodes(
-    sample: Sample, present: Mask, ways: int, shots: int, design: Design, seed: int
-) -> Iterator[Episode]:
+def _seen_episodes(sample: Sample, present: Mask, ways: int, shots: int, settings: ShotSettings) -> Iterator[Episode]:
     """Yield episodes like the user's own, each from the classes of one fold, whose attributes are cross-fitted."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(settings.seed)
     every = Examples(
         sample.rows.astype(np.float32), sample.attributes.astype(np.float32), sample.labels, present[sample.labels]
     )
@@ -91,10 +100,10 @@ def _seen_episodes(
         cuts = [min(shots, len(own) * 2 // 3) for own in rows]
         given = np.concatenate([own[:cut] for own, cut in zip(rows, cuts, strict=True)])
         asked = np.concatenate([own[cut : cut + _QUERIES] for own, cut in zip(rows, cuts, strict=True)])
-        yield Episode(every[given], every[asked], design)
+        yield Episode(every[given], every[asked], settings)
 
 
-def _shot_episodes(shots: Examples, design: Design) -> Iterator[Episode]:
+def _shot_episodes(shots: Examples, settings: ShotSettings) -> Iterator[Episode]:
     """Yield the folds of the paper's own cross-validation."""
     counts = np.bincount(shots.labels)
     if counts.min() < 2:
@@ -103,7 +112,7 @@ def _shot_episodes(shots: Examples, design: Design) -> Iterator[Episode]:
     folds = min(5, counts.min())
     for fold in range(folds):
         held = np.isin(np.arange(len(order)), order[fold::folds])
-        yield Episode(shots[~held], shots[held], design)
+        yield Episode(shots[~held], shots[held], settings)
 
 
 def choose(episodes: list[Episode], given: dict[str, float], seed: int) -> tuple[Regularisers, Regularisers]:
@@ -116,14 +125,14 @@ def choose(episodes: list[Episode], given: dict[str, float], seed: int) -> tuple
     def accuracies(weights: Regularisers) -> Vector:
         return np.array([(e.votes(weights, seed).argmax(axis=1) == e.queries.labels).mean() for e in episodes])
 
-    design, shots = episodes[0].design, episodes[0].shots
+    settings, shots = episodes[0].settings, episodes[0].shots
     # The reconstruction loss grows with a sample's squared length, so gamma starts in that unit.
     energy = float((shots.x**2).sum(axis=1).mean())
     start = Regularisers(**{"alpha": 100.0, "beta": 10.0, "gamma": 60 * energy, **given, "eta": 0.0})
-    if design.reconstruction:
+    if not settings.margin_only:
         for name in ("gamma", "beta", "alpha"):
             start = start if name in given else _climb(start, name, accuracies)
-    if not design.supervised:
+    if settings.unsupervised:
         return start, start
     etas = [given["eta"]] if "eta" in given else [start.gamma * share for share in _ETAS]
     return start, max((replace(start, eta=eta) for eta in etas), key=lambda weights: accuracies(weights).mean())

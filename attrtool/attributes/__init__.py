@@ -1,1 +1,0 @@
-"""Associations, attribute models, class scores and explanations."""

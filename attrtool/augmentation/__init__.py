@@ -1,1 +1,0 @@
-"""Learning from a few photos of new classes."""

@@ -1,0 +1,146 @@
+"""The model artifact: its classes, its encoders and its scorers, and how it takes more classes and shots."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from attrtool import names
+from attrtool.arrays import Indices, Mask, Matrix, padded
+from attrtool.artifacts.articles import Articles
+from attrtool.artifacts.associations import Associations
+from attrtool.artifacts.features import Features
+from attrtool.artifacts.hdf5_artifact import Hdf5Artifact
+from attrtool.errors import AttrtoolError
+from attrtool.photos import Encoders
+from attrtool.scorers import KINDS, Detector, Forecast, Scorer
+from attrtool.shots import Shots
+from attrtool.vocabulary import extension
+
+S = TypeVar("S", bound=Scorer)
+
+
+@dataclass(kw_only=True)
+class Classes:
+    """What is known of each class. One without a description has an empty row in `associations`."""
+
+    associations: Associations
+    described: Mask  # (classes,) those with an article or a row of a table
+    image_counts: Indices  # (classes,) training images, shots aside; a class without any is unseen
+
+    @property
+    def classes(self) -> list[str]:
+        return self.associations.classes
+
+    @property
+    def unseen(self) -> Mask:
+        unseen: Mask = self.image_counts == 0
+        return unseen
+
+    @property
+    def teaching(self) -> Indices:
+        """The classes that attributes are learned from: those with both images and a description."""
+        return np.flatnonzero(self.described & ~self.unseen)
+
+    def among(self, which: str) -> Mask:
+        """Return `all` classes, the `seen` or the `unseen`."""
+        return {"all": np.ones_like(self.unseen), "seen": ~self.unseen, "unseen": self.unseen}[which]
+
+
+@dataclass(kw_only=True)
+class Model(Classes, Hdf5Artifact):
+    """A recogniser. It is never changed: each `with_` method returns another."""
+
+    kind: ClassVar[str] = "model"
+    encoders: Encoders
+    detector: Detector
+    scorers: list[Scorer]
+    standby: list[Scorer] = field(default_factory=list)  # fitted in training, for `augment` to switch to
+    shots: Shots = field(default_factory=Shots)
+    fitted: Indices  # sorted digests of the rows and the files that were fitted on
+
+    @property
+    def forecast(self) -> Forecast | None:
+        return next(filter(None, (scorer.forecast for scorer in self.scorers + self.standby)), None)
+
+    def scorer(self, kind: type[S]) -> S:
+        """Return the model's scorer of a kind, at work or on standby."""
+        for scorer in self.scorers + self.standby:
+            if isinstance(scorer, kind):
+                return scorer
+        raise AttrtoolError("this needs a model that was trained on the features of seen classes, and not on pixels")
+
+    def answering_by(self, scorer: Scorer) -> "Model":
+        """Return the model with this scorer alone at work, and those of other kinds on standby."""
+        others = [other for other in self.scorers + self.standby if other.kind != scorer.kind]
+        return replace(self, scorers=[scorer], standby=sorted(others, key=lambda other: list(KINDS).index(other.kind)))
+
+    def presences(self, features: Features, device: str = "auto") -> Iterator[Matrix]:
+        """Yield the probability of each attribute in each image, a block of images at a time."""
+        detect = self.detector.reader(self, device)
+        return (detect(rows) for _, rows in features.blocks())
+
+    def with_classes(self, classes: Sequence[str]) -> tuple["Model", Indices]:
+        """Return the model with all these classes, and their rows in it. New ones come last, by name."""
+        grown, rows = self._grown(classes)
+        return grown.redescribed(grown.associations, rows[:0]), rows
+
+    def with_articles(self, articles: Articles | None, device: str = "auto") -> "Model":
+        """Return the model with these articles' classes, as if they had been listed as unseen.
+
+        An unseen class's earlier articles are replaced. A seen class is known by its images, and stays as it is.
+        """
+        if not articles:
+            return self
+        grown, rows = self._grown([entry.name for entry in articles.classes])
+        entries = [entry for entry, wanted in zip(articles.classes, grown.unseen[rows], strict=True) if wanted]
+        rows = rows[grown.unseen[rows]]
+        return grown.redescribed(extension.with_articles(grown.associations, rows, entries, device), rows, device)
+
+    def redescribed(self, associations: Associations, rows: Indices, device: str = "auto") -> "Model":
+        """Return the model with associations in which the classes of these rows have new descriptions."""
+        described = self.described | np.isin(np.arange(len(self.described)), rows)
+        model = replace(self, associations=associations, described=described)
+        for group in ("scorers", "standby"):
+            setattr(model, group, [scorer.with_classes(model, rows, device) for scorer in getattr(model, group)])
+        return model
+
+    def _grown(self, classes: Sequence[str]) -> tuple["Model", Indices]:
+        found = names.positions(classes, self.classes)
+        new = [name for name, row in zip(classes, found, strict=True) if row < 0]
+        associations = extension.with_blank_rows(self.associations, sorted(new, key=lambda n: (names.key(n), n)))
+        described, counts = (padded(rows, len(associations.classes)) for rows in (self.described, self.image_counts))
+        grown = replace(self, associations=associations, described=described, image_counts=counts)
+        return grown, np.array(names.positions(classes, grown.classes), dtype=int)
+
+    def refitted(self) -> "Model":
+        """Return the model once each scorer in turn has learned from its shots."""
+        model = replace(self, scorers=list(self.scorers))
+        for place, scorer in enumerate(self.scorers):
+            model.scorers[place] = scorer.with_examples(model)
+        return model
+
+    def summary(self) -> str:
+        shots = f", {len(self.shots.labels):,} shots" if self.shots else ""
+        forecast = f"; forecast: {self.forecast}" if self.forecast and not self.shots else ""
+        return (
+            f"{(~self.unseen).sum():,} seen and {self.unseen.sum():,} unseen classes, "
+            f"{len(self.associations.attributes):,} attributes{shots}{forecast}"
+        )
+
+    def details(self) -> dict[str, Any]:
+        return {
+            "predictor": self.detector.predictor,
+            "scorers": [scorer.kind for scorer in self.scorers],
+            **self.encoders.details(),
+            "classes": self.classes,
+            "unseen": [name for name, unseen in zip(self.classes, self.unseen, strict=True) if unseen],
+            "attributes": self.associations.attributes,
+            "training_images": int(self.image_counts.sum()),
+            "forecast": asdict(self.forecast) if self.forecast else None,
+            "shots": len(self.shots.labels),
+            "views": None,
+            "regularisers": None,
+            **{key: value for scorer in self.scorers for key, value in scorer.details().items()},
+        }

@@ -1,0 +1,143 @@
+"""What a method provides to a model (docs/architecture.md): encoders, a detector of attributes, and scorers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from attrtool.arrays import Indices, Mask, Matrix, Vector
+from attrtool.artifacts.features import Features
+from attrtool.settings.answers import Choices
+
+if TYPE_CHECKING:
+    from attrtool.model import Model
+
+# Each kind of part, by the name that it is stored under. A module is imported only for a model that needs it.
+KINDS = {
+    "frozen encoders": "photos.FrozenEncoders",
+    "pixel network": "methods.al_halah.detectors.PixelNetwork",
+    "pixel detector": "methods.al_halah.detectors.PixelDetector",
+    "network": "methods.al_halah.detectors.NetworkDetector",
+    "logistic": "methods.sharmanska.logistic.LogisticDetector",
+    "discriminants": "methods.prototypes.detectors.Discriminants",
+    "attributes": "methods.al_halah.scorer.AttributeScorer",
+    "prototypes": "methods.prototypes.scorer.PrototypeScorer",
+    "hybrid": "methods.sharmanska.scorer.HybridScorer",
+}
+
+
+@dataclass(kw_only=True)
+class Part:
+    """A part of a model. Its fields are stored, along with its kind."""
+
+    kind: ClassVar[str]
+
+    @staticmethod
+    def of_kind(kind: str) -> Any:
+        """Return the class that is stored under a name."""
+        module, _, name = KINDS[kind].rpartition(".")
+        return getattr(import_module(f"attrtool.{module}"), name)
+
+    def details(self) -> dict[str, Any]:
+        """Return what `inspect` shows of it."""
+        return {}
+
+
+@dataclass(kw_only=True)
+class Detector(Part, ABC):
+    """Says how clearly an image shows each attribute."""
+
+    predictor: ClassVar[str]  # as `train-attributes --predictor` names it
+
+    @abstractmethod
+    def reader(self, model: "Model", device: str) -> Callable[[Matrix], Matrix]:
+        """Return a function from rows of features to probabilities, of (rows, attributes)."""
+
+
+@dataclass(kw_only=True)
+class Forecast:
+    """The zero-shot accuracy to expect among so many classes, in percent, from seen classes that were held out."""
+
+    top1: float
+    top5: float
+    classes: int
+    margin: float  # two standard errors of top1, since some classes are harder than others
+
+    def __str__(self) -> str:
+        return f"{self.top1:.0f}% top-1 (give or take {self.margin:.0f}) among {self.classes:,} unseen classes"
+
+
+@dataclass(kw_only=True)
+class Terms:
+    """What one scorer's logit for one image and one class is the sum of: `contributions` and `other`."""
+
+    attributes: Indices = field(default_factory=lambda: np.empty(0, int))  # columns of the associations
+    contributions: Vector = field(default_factory=lambda: np.empty(0))  # one for each of those
+    expected: Mask = field(default_factory=lambda: np.empty(0, bool))  # those that the class should show
+    other: dict[str, float] = field(default_factory=dict)
+    neighbours: list[dict[str, Any]] | None = None  # the class's labelled images that are most alike
+
+    def followed_by(self, later: "Terms", weight: float = 1.0) -> "Terms":
+        """Return these terms times `weight`, together with a later scorer's."""
+        keys = self.other | later.other
+        return Terms(
+            attributes=np.concatenate([self.attributes, later.attributes]),
+            contributions=np.concatenate([weight * self.contributions, later.contributions]),
+            expected=np.concatenate([self.expected, later.expected]),
+            other={key: weight * self.other.get(key, 0.0) + later.other.get(key, 0.0) for key in keys},
+            neighbours=self.neighbours if later.neighbours is None else later.neighbours,
+        )
+
+
+class Scoring(ABC):
+    """A scorer at work on some of a model's classes. Logits have a column a candidate."""
+
+    weight_of_earlier = 1.0  # by which the logits and terms of the model's earlier scorers are multiplied
+
+    def __init__(self, model: "Model", candidates: Indices, choices: Choices) -> None:
+        self.model, self.candidates, self.choices = model, candidates, choices
+
+    @abstractmethod
+    def represent(self, rows: Matrix) -> Matrix:
+        """Return rows of features, all encoders side by side, in the form that `logits` and `terms` take."""
+
+    @abstractmethod
+    def logits(self, rows: Matrix) -> Matrix:
+        """Return a new array of logits, of (rows, candidates)."""
+
+    @abstractmethod
+    def terms(self, row: Vector, columns: Indices) -> list[Terms]:
+        """Return the terms of one image's logit for each of these candidates."""
+
+    def adapt(self, batch: Features, log_prior: Vector) -> None:  # noqa: B027 (not every scorer can)
+        """Learn from the unlabelled batch that is about to be scored. `log_prior` will be added to the logits."""
+
+
+@dataclass(kw_only=True)
+class Scorer(Part, ABC):
+    """One kind of evidence for the classes. The logits of a model's scorers add up."""
+
+    forecast: Forecast | None = None
+
+    @abstractmethod
+    def scoring(self, model: "Model", candidates: Indices, choices: Choices) -> Scoring:
+        """Return the scorer at work on these sorted classes."""
+
+    def scorable(self, model: "Model", candidates: Indices) -> Indices:
+        """Return those of the candidates that it can score."""
+        return candidates
+
+    def with_classes(self, model: "Model", described: Indices, device: str) -> Self:
+        """Return the scorer for a model that may have more classes, and has new descriptions for those `described`."""
+        return self
+
+    def with_examples(self, model: "Model") -> Self:
+        """Return the scorer once it has learned from all of `model.shots`. The earlier scorers already have."""
+        return self
+
+    def codes(self, model: "Model", features: Features, presences: Matrix) -> tuple[Matrix, Matrix]:
+        """Return the semantic and the non-semantic part of what `encode` gives."""
+        return presences, presences[:, :0]

@@ -1,0 +1,72 @@
+"""What each stage can be told, with its defaults and its help. The commands' options are made from these fields.
+
+Every command imports all of this, so it must import no library.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Option:
+    """How a field appears on the command line. One without `help` has no option of its own."""
+
+    help: str = ""
+    flag: str = ""  # if it is not the field's name
+    opposite: str = ""  # the flag that turns it off
+    paper: Any = None  # the default under --recipe paper, if it differs
+    least: float | None = None
+    above: float | None = None
+    most: float | None = None
+    below: float | None = None
+    metavar: str | None = None
+    shown: str = ""  # what the help calls the default
+    variable: str | None = None  # of the environment
+    parse: Callable[[Any], Any] | None = None  # from what was given to what is kept
+    recorded: bool = True  # False keeps what is private, or can't change the result, out of the provenance
+    pretrained: bool = False  # it may name a folder of weights, which is then an input too
+
+
+def setting(default: T, help: str = "", **option: Any) -> T:
+    """Declare a field. The keywords are those of Option."""
+    return field(default=default, metadata={"option": Option(help=help, **option)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The settings of a stage. Their defaults are the default recipe."""
+
+    device: str = setting("auto", recorded=False)
+    checkpoint: Path | None = setting(None, recorded=False)  # noqa: RUF009 (where unfinished work is kept)
+
+    @classmethod
+    def options(cls) -> dict[str, Option]:
+        """Return each field's option."""
+        return {one.name: one.metadata.get("option", Option()) for one in fields(cls)}
+
+    @classmethod
+    def flag(cls, name: str) -> str:
+        """Return a field's option as it is typed."""
+        return cls.options()[name].flag or "--" + name.replace("_", "-")
+
+    @classmethod
+    def of(cls, recipe: str = "default", **given: Any) -> Self:
+        """Return a recipe's settings, overridden by those of `given` that this class has."""
+        values = {}
+        for name, option in cls.options().items():
+            if name in given:
+                values[name] = option.parse(given[name]) if option.parse else given[name]
+            elif recipe == "paper" and option.paper is not None:
+                values[name] = option.paper
+        return cls(**values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeded(Settings):
+    """The settings of a stage that makes random choices."""
+
+    seed: int = 0

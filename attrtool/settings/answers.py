@@ -1,0 +1,63 @@
+"""The settings of the stages that use a model: `predict` and `evaluate`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from attrtool.errors import UsageError
+from attrtool.settings import Seeded, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices(Seeded):
+    """How a model is to score images."""
+
+    associations: Literal["continuous", "binary"] = setting(
+        "continuous", "Use the associations' strengths, or only their yes and no."
+    )
+    transductive: bool = setting(False, "Learn from the unlabelled batch as a whole.")
+    unseen_share: float | None = setting(
+        None,
+        "Share of the images that you expect to be of unseen classes.",
+        above=0,
+        below=1,
+        metavar="P",
+        shown="every class is equally likely",
+    )
+
+    def __post_init__(self) -> None:
+        if self.unseen_share is not None and not 0 < self.unseen_share < 1:
+            raise UsageError(f"the unseen share must lie between 0 and 1, but is {self.unseen_share}")
+
+    @property
+    def binary(self) -> bool:
+        return self.associations == "binary"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictSettings(Choices):
+    among: Literal["all", "seen", "unseen"] = setting("all", "Classes that compete.")
+    top: int = setting(5, "Classes to list for each image.", least=1)
+    explain: bool = setting(False, "Give the attributes behind each score, with the article's sentences.")
+    reasons: int = setting(5, "Attributes that --explain names.", least=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.top < 1:
+            raise UsageError(f"top must be at least 1, but is {self.top}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ZeroShotSettings(Choices):
+    among: Literal["unseen", "all"] = setting("unseen", "Classes that compete.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttributeSettings(Choices):
+    transductive: bool = False
+    unseen_share: float | None = None
+    among: Literal["all", "seen", "unseen"] = setting("all", "Classes to test on.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextLengthSettings(Seeded):
+    words: tuple[int, ...] = setting((25, 50, 100, 200, 400, 600, 800, 1000), "Lengths to cut articles to.", least=20)

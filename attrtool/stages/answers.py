@@ -1,0 +1,64 @@
+"""The stages that apply a model to images."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from attrtool.settings import Settings
+from attrtool.settings.answers import PredictSettings
+from attrtool.stages.declaration import PHOTOS, Input, stage
+from attrtool.stages.training import NEW_ARTICLES
+
+if TYPE_CHECKING:
+    from attrtool.artifacts.articles import Articles
+    from attrtool.artifacts.features import Features
+    from attrtool.model import Model
+    from attrtool.photos import Photos
+    from attrtool.prediction.answers import Answer
+
+log = logging.getLogger(__name__)
+
+_INPUTS = Input(PHOTOS, metavar="INPUT...", many=True, folder=True)
+
+
+@stage(
+    "predict",
+    PredictSettings,
+    "model.h5 photo.jpg --explain --format table",
+    model=Input("model"),
+    inputs=_INPUTS,
+    articles=NEW_ARTICLES,
+)
+def predict(model: Model, inputs: Photos, articles: Articles | None, settings: PredictSettings) -> Iterator[Answer]:
+    """Name the class of each image, and say why.
+
+    INPUT is image files and folders, or one features artifact. An unreadable image gets a line with `error`.
+    """
+    from attrtool.prediction.answers import answer, with_failures
+    from attrtool.prediction.classifier import Classifier
+
+    classifier = Classifier(model.with_articles(articles, settings.device), settings.among, settings)
+    features = model.encoders.features_of(inputs, settings.device, tolerant=True)
+    answers = answer(classifier, features, settings.top, settings.reasons if settings.explain else None)
+    return with_failures(answers, inputs, features)
+
+
+@stage("encode", Settings, "model.h5 features.h5 -o attributes.h5", model=Input("model"), inputs=_INPUTS)
+def encode(model: Model, inputs: Photos, settings: Settings) -> Features:
+    """Describe images by their attributes, for your own tools.
+
+    The result is a features artifact with a column an attribute, followed by the non-semantic part of a hybrid model.
+    INPUT is image files and folders, or one features artifact.
+    """
+    import numpy as np
+
+    from attrtool.artifacts.features import FeatureMatrix
+
+    features = model.encoders.features_of(inputs, settings.device)
+    presences = np.concatenate(list(model.presences(features, settings.device)))
+    named, rest = model.scorers[0].codes(model, features, presences)
+    columns = model.associations.attributes[: named.shape[1]] + [f"non-semantic {n + 1}" for n in range(rest.shape[1])]
+    return replace(features, matrices=[FeatureMatrix(np.hstack([named, rest]))], columns=columns, shard=None)
