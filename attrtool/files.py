@@ -115,6 +115,7 @@ def writing(target: Path) -> Iterator[BinaryIO]:
         is_raw = isinstance(sys.stdout.buffer, io.RawIOBase)
         with open(sys.stdout.fileno(), "wb", closefd=False) if is_raw else nullcontext(sys.stdout.buffer) as stream:
             yield stream
+            stream.flush()
         return
     with replacing(target) as partial, partial.open("wb") as stream:
         yield stream

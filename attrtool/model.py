@@ -9,9 +9,9 @@ import numpy as np
 from attrtool import names
 from attrtool.arrays import Indices, Mask, Matrix, padded
 from attrtool.artifacts.articles import Articles
+from attrtool.artifacts.artifact import Hdf5Artifact
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Features
-from attrtool.artifacts.hdf5_artifact import Hdf5Artifact
 from attrtool.errors import AttrtoolError
 from attrtool.photos import Encoders
 from attrtool.scorers import KINDS, Detector, Forecast, Scorer

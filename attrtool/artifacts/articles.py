@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from attrtool import limits, names
-from attrtool.artifacts.json_artifact import JsonArtifact
+from attrtool.artifacts.artifact import JsonArtifact
 from attrtool.errors import AttrtoolError
 
 

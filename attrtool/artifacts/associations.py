@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from attrtool.arrays import Indices, Mask, Matrix
+from attrtool.artifacts.artifact import Hdf5Artifact
 from attrtool.artifacts.features import Backbone
-from attrtool.artifacts.hdf5_artifact import Hdf5Artifact
 from attrtool.artifacts.network import Network
 from attrtool.artifacts.tfidf import Descriptions, Reader
 

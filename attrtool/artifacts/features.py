@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from attrtool.arrays import Indices, Mask, Matrix
-from attrtool.artifacts.hdf5_artifact import Hdf5Artifact
+from attrtool.artifacts.artifact import Hdf5Artifact
 from attrtool.rows import ChosenRows, Rows, SideBySide, blocks
 
 

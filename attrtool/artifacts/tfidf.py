@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from attrtool.arrays import Indices, Mask, Matrix, Vector
-from attrtool.artifacts.hdf5_artifact import Hdf5Artifact
+from attrtool.artifacts.artifact import Hdf5Artifact
 from attrtool.artifacts.sparse import Sparse
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from attrtool.arrays import Mask, Matrix, Vector
-from attrtool.artifacts.hdf5_artifact import Hdf5Artifact
+from attrtool.artifacts.artifact import Hdf5Artifact
 
 
 @dataclass(kw_only=True)

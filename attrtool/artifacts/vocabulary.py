@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from attrtool.artifacts.json_artifact import JsonArtifact
+from attrtool.artifacts.artifact import JsonArtifact
 
 
 @dataclass(kw_only=True)

@@ -8,10 +8,11 @@ import dataclasses
 import os
 import re
 import types
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, BinaryIO, TypeVar, get_args, get_origin, get_type_hints
 
 import h5py
 import msgspec
@@ -20,7 +21,7 @@ import numpy as np
 from attrtool import files
 from attrtool.arrays import Indices, Matrix
 from attrtool.errors import AttrtoolError
-from attrtool.rows import BLOCK_VALUES, Rows, blocks
+from attrtool.rows import Rows, blocks
 from attrtool.storage import upgrade
 from attrtool.storage.headers import Provenance
 
@@ -39,52 +40,34 @@ def save(path: Path, header: dict[str, Any], artifact: Any) -> None:
 
 def load(path: Path, schema: type[T]) -> T:
     """Return a file of any format version as an instance of a dataclass."""
-    with reading(path) as file:
-        artifact: T = _build(upgrade.to_current(_tree(file)), schema)
+    with reading(path) as (raw, file):
+        artifact: T = _build(upgrade.to_current(_tree(file)), schema, raw)
     return artifact
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[h5py.File]:
-    """Open a file without locks, as NFS and Lustre need, and report damage as our own error."""
-    try:
-        with h5py.File(path, "r", locking=False) as file:
-            yield file
-    except (OSError, KeyError, TypeError, ValueError, RuntimeError, AttributeError, OverflowError) as error:
-        raise AttrtoolError(f"{path}: truncated or damaged; make it again ({error})") from error
+def reading(path: Path) -> Iterator[tuple[BinaryIO, h5py.File]]:
+    """Open a file, and report damage as our own error."""
+    # Through a Python file, HDF5 takes no lock, as NFS and Lustre need, and minds no other handle to the file.
+    with path.open("rb") as raw:
+        try:
+            with h5py.File(raw, "r") as file:
+                yield raw, file
+        except (OSError, KeyError, TypeError, ValueError, RuntimeError, AttributeError, OverflowError) as error:
+            raise AttrtoolError(f"{path}: truncated or damaged; make it again ({error})") from error
 
 
 class StoredRows(Rows):
-    """A dataset left in its file. Each process opens the file for itself, so loader workers share no handle."""
+    """A contiguous dataset left in its file. It stays the same if that file is replaced."""
 
-    def __init__(self, dataset: h5py.Dataset) -> None:
-        self.path, self.name = Path(dataset.file.filename).absolute(), dataset.name
-        self.shape, self.dtype = dataset.shape, dataset.dtype
-        self.origin = dataset.file.filename
-        self._opened: dict[int, h5py.Dataset] = {}
-        self._dataset()  # now, so that these rows stay the same if the file is replaced
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_opened": {}}
-
-    def _dataset(self) -> h5py.Dataset:
-        if os.getpid() not in self._opened:
-            self._opened[os.getpid()] = h5py.File(self.path, "r", locking=False)[self.name]
-        return self._opened[os.getpid()]
+    def __init__(self, dataset: h5py.Dataset, raw: BinaryIO) -> None:
+        self.shape, self.dtype, self.origin = dataset.shape, dataset.dtype, str(raw.name)
+        self._file, self._offset = os.fdopen(os.dup(raw.fileno()), "rb"), dataset.id.get_offset()
+        weakref.finalize(self, self._file.close)
 
     def __getitem__(self, rows: slice | Indices) -> Matrix:
-        if isinstance(rows, slice):
-            return np.asarray(self._dataset()[rows])
-        # HDF5 is slow at scattered rows, so read each stretch of nearby ones as a slice.
-        order = np.argsort(rows)
-        wanted = rows[order]
-        found = np.empty((len(rows), self.shape[1]), self.dtype)
-        block = wanted * self.shape[1] // BLOCK_VALUES
-        breaks = np.flatnonzero((np.diff(wanted) > 32) | (np.diff(block) > 0)) + 1
-        for stretch, places in zip(np.split(wanted, breaks), np.split(order, breaks), strict=True):
-            if len(stretch):
-                found[places] = self._dataset()[stretch[0] : stretch[-1] + 1][stretch - stretch[0]]
-        return found
+        # Mapped anew each time, so that the pages already read don't stay in this process's memory.
+        return np.array(np.memmap(self._file, self.dtype, "r", self._offset, self.shape)[rows])
 
 
 def _write(group: h5py.Group, name: str, value: Any) -> None:
@@ -125,22 +108,22 @@ def _tree(group: h5py.Group) -> dict[str, Any]:
     return plain | {name: _tree(part) if isinstance(part, h5py.Group) else part for name, part in group.items()}
 
 
-def _build(stored: Any, hint: Any) -> Any:
+def _build(stored: Any, hint: Any, raw: BinaryIO) -> Any:
     """Return a part of a tree as the type that its field declares. Absent fields take their defaults."""
     choices = get_args(hint) if isinstance(hint, types.UnionType) else (hint,)
     if hint is Provenance:
         return msgspec.json.decode(stored, type=Provenance)
     if isinstance(stored, h5py.Dataset):
-        if Rows in choices:
-            return StoredRows(stored)
+        if Rows in choices and stored.id.get_offset():
+            return StoredRows(stored, raw)
         return stored.asstr()[...].tolist() if h5py.check_string_dtype(stored.dtype) else stored[...]
     if not isinstance(stored, dict):
         return stored
     if get_origin(choices[0]) is list:
-        return [_build(stored[str(place)], get_args(choices[0])[0]) for place in range(len(stored))]
+        return [_build(stored[str(place)], get_args(choices[0])[0], raw) for place in range(len(stored))]
     if get_origin(choices[0]) is dict:
-        return {key: _build(part, get_args(choices[0])[1]) for key, part in stored.items()}
+        return {key: _build(part, get_args(choices[0])[1], raw) for key, part in stored.items()}
     schema = choices[0].of_kind(stored["kind"]) if hasattr(choices[0], "of_kind") else choices[0]
     hints = get_type_hints(schema)
     present = [field.name for field in dataclasses.fields(schema) if stored.get(field.name) is not None]
-    return schema(**{name: _build(stored[name], hints[name]) for name in present})
+    return schema(**{name: _build(stored[name], hints[name], raw) for name in present})

@@ -63,7 +63,7 @@ def read_document(path: Path) -> dict[str, Any] | None:
     if is_hdf5(path):
         from attrtool.storage import hdf5
 
-        with hdf5.reading(path) as file:
+        with hdf5.reading(path) as (_, file):
             return {"format": None, **file.attrs, "provenance": msgspec.json.decode(file.attrs.get("provenance", "{}"))}
     try:
         text = "" if path.is_dir() else files.read_text(path)

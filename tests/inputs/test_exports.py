@@ -54,15 +54,9 @@ def test_associations_read_back(exported, name, options):
     assert name == "t.csv" or found.unseen.tolist() == TABLE.unseen.tolist()
 
 
-def test_a_model_gives_its_associations(exported):
-    model = Model(
-        predictor="prototype",
-        associations=TABLE,
-        described=np.ones(4, dtype=bool),
-        image_counts=np.array([5, 5, 5, 0]),
-        fitted=np.empty(0, dtype=np.uint64),
-    )
-    assert exported(model, "m.csv").read_bytes() == exported(TABLE, "t.csv").read_bytes()
+def test_a_model_gives_its_associations(exported, toy):
+    model = Model.load(toy / "model.h5")
+    assert exported(model, "model.csv").read_text() == exported(model.associations, "own.csv").read_text()
 
 
 def test_binary_csv(exported):
