@@ -78,16 +78,17 @@ class FrozenEncoders(Encoders):
             )
         from attrtool.encoders.extraction import extract
 
-        return extract(images, self.backbones[0], device, tolerant=tolerant)
+        return extract(images, self.backbones, device, tolerant=tolerant)
 
     def select(self, features: Features) -> Features:
         if self.backbones and (given := features.backbones):
-            if any(backbone not in given for backbone in self.backbones):
+            fitting = [[at for at, other in enumerate(given) if own.fits(other)] for own in self.backbones]
+            if not all(fitting):
                 raise AttrtoolError(
                     f"{features.origin}: features from {named(given)}, but the model needs {named(self.backbones)}; "
                     f"extract them with {extraction_options(self.backbones)}"
                 )
-            features = replace(features, matrices=[features.matrices[given.index(own)] for own in self.backbones])
+            features = replace(features, matrices=[features.matrices[places[0]] for places in fitting])
         if features.width != self.widths.sum():
             raise AttrtoolError(
                 f"{features.origin}: {features.width:,} features an image, but the model needs {self.widths.sum():,}"
@@ -97,7 +98,9 @@ class FrozenEncoders(Encoders):
 
 def backbones_for(settings: EncoderSettings) -> list[Backbone]:
     """Return the encoders that the user chose."""
-    return [Backbone(name, settings.size, settings.frame) for name in settings.backbone]
+    from attrtool.encoders.backbones import choose
+
+    return [choose(name, settings.size, settings.frame) for name in settings.backbone]
 
 
 def extraction_options(backbones: Sequence[Backbone]) -> str:

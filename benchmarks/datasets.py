@@ -50,7 +50,7 @@ def features_of(name: str) -> Features:
 @cache
 def _embeddings(name: str) -> dict[str, dict[str, np.ndarray]]:
     """They don't depend on the split, so each data set needs them once."""
-    from attrtool.encoders.sentences import embed_classes
+    from attrtool.text.embeddings import embed_classes
 
     entries = articles_of(name).classes
     views = embed_classes(hub.TEXT_ENCODER, entries, "auto")

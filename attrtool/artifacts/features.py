@@ -18,6 +18,12 @@ class Backbone:
     name: str  # on the hub, or a folder's absolute path
     size: int  # the side in pixels of the square that it sees
     frame: str = "centre"  # the largest square in the photo's "centre", or the "whole" photo, resized to a square
+    revision: str = ""  # the hub's commit, or a digest of the folder's files; empty if unknown
+
+    def fits(self, other: "Backbone") -> bool:
+        """Return whether the two give the same features. An unknown revision fits any."""
+        known = self.revision and other.revision
+        return self == other if known else replace(self, revision="") == replace(other, revision="")
 
     def __str__(self) -> str:
         return f"{self.name} at {self.size} px" + (" (whole frame)" if self.frame == "whole" else "")

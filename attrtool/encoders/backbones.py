@@ -1,51 +1,91 @@
-"""A frozen backbone, in the fastest form that keeps its answers."""
+"""Choosing a backbone, asking what it can do, and loading its encoder. Only the last imports a large library."""
 
-from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
-import torch
-from torch import Tensor
+import numpy as np
+from safetensors import safe_open
 
 from attrtool import hub
+from attrtool.arrays import Array, Indices, Matrix
 from attrtool.artifacts.features import Backbone
-from attrtool.encoders import transformer
-from attrtool.encoders.inference import Model
-from attrtool.encoders.pretrained import Pretrained
+from attrtool.encoders.frames import BICUBIC, Frame
+from attrtool.encoders.model_files import PROCESSOR, ModelFiles
 from attrtool.errors import AttrtoolError
 
+if TYPE_CHECKING:
+    import torch
 
-def frozen(backbone: Backbone, device: torch.device, *, float32: bool = False) -> Model:
-    """Return the function from squares to features. Unless `float32`, it multiplies in 16 bits where that is faster."""
-    folder = hub.model_folder(backbone.name)
-    dtype = torch.float32 if float32 else _fast_type(device)
-    if written_out := transformer.load(folder, backbone.size, device, dtype):
-        return written_out
-    model = Pretrained.load(folder, backbone.name).to(device)
-    width_of(model, backbone, device)
-    # bfloat16 keeps 8 bits, which is known to be enough only for some architectures. float16 keeps 11.
-    reduced = dtype == torch.float16 or (dtype == torch.bfloat16 and model.architecture == "resnet")
-
-    def run(pixels: Tensor) -> Tensor:
-        with torch.autocast(device.type, dtype) if reduced else nullcontext():
-            features: Tensor = model(pixels)
-        return features
-
-    return run
+_USUAL_SIZE = 224
+_CAPTIONING = ("siglip", "clip")
 
 
-@torch.inference_mode()
-def width_of(model: Model, backbone: Backbone, device: torch.device) -> int:
-    """Return the number of features that a model gives. One that can't take the size is an error."""
-    try:
-        return model(torch.zeros(1, backbone.size, backbone.size, 3, dtype=torch.uint8, device=device)).shape[1]
-    except (ValueError, RuntimeError) as error:
-        if isinstance(error, torch.OutOfMemoryError):
-            raise
-        raise AttrtoolError(f"{backbone} does not run; try its own --size, or another backbone ({error})") from error
+class Encoder(Protocol):
+    """A frozen model. A row never depends on the others of its call, and several threads may call at once."""
+
+    device: "torch.device"
+    width: int
+
+    def embed_images(self, squares: Array) -> Matrix:
+        """Turn (images, size, size, 3) bytes into (images, width)."""
+
+    def embed_patches(self, squares: Array) -> Array:
+        """Turn the same into (images, patches, width), each patch pooled alone. Only where it `marks_places`."""
+
+    def embed_texts(self, tokens: Indices) -> Matrix:
+        """Turn (texts, positions) padded tokens into (texts, width). Only where it `reads_text`."""
 
 
-def _fast_type(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        return torch.float16
-    # Without these instructions bfloat16 is emulated, and several times slower than float32.
-    native = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+def choose(name: str, size: int | None = None, frame: str = "whole") -> Backbone:
+    """Return a backbone at its present revision. The size is by default 224, or a captioning model's own."""
+    files = ModelFiles(hub.pinned(name), needs=PROCESSOR)
+    if not files.processor and not Path(name).is_dir():
+        raise AttrtoolError(
+            f"{name}: nothing says how it scales pixels, as it has no preprocessor_config.json; "
+            f"run `hf download {name}` on a machine with a network, or choose another backbone"
+        )
+    own_size = files.config.get("vision_config", {}).get("image_size", _USUAL_SIZE)
+    return Backbone(files.name, size or (own_size if frame == "whole" else _USUAL_SIZE), frame, files.revision)
+
+
+def files_of(backbone: Backbone) -> ModelFiles:
+    """Return a backbone's files, at its revision if it has one."""
+    return ModelFiles(backbone.name, backbone.revision, PROCESSOR)
+
+
+def is_plain(backbone: Backbone) -> bool:
+    """Return whether a backbone keeps the plain pooling and normalisation, from before revisions were recorded."""
+    return not backbone.revision and backbone.frame == "centre"
+
+
+def frame_of(backbone: Backbone) -> Frame:
+    """Return how a backbone sees photos. A whole photo is resized by the filter of the model's own processor."""
+    if backbone.frame == "centre":
+        return Frame(backbone.size)
+    resample = files_of(backbone).processor.get("resample")
+    return Frame(backbone.size, True, resample if isinstance(resample, int) else BICUBIC)
+
+
+def reads_text(backbone: Backbone) -> bool:
+    """Return whether a backbone embeds texts in the space of its images."""
+    return not is_plain(backbone) and files_of(backbone).config.get("model_type") in _CAPTIONING
+
+
+def marks_places(backbone: Backbone) -> bool:
+    """Return whether a backbone embeds single patches in that space too."""
+    return reads_text(backbone) and files_of(backbone).config["model_type"] == "siglip"
+
+
+def logit_scale(backbone: Backbone) -> float:
+    """Return the factor by which a backbone that reads text turns a cosine into a logit."""
+    files = files_of(backbone)
+    shard = files.read("model.safetensors.index.json").get("weight_map", {}).get("logit_scale", "model.safetensors")
+    with safe_open(files.folder / shard, "numpy") as weights:
+        return float(np.exp(weights.get_tensor("logit_scale").item()))
+
+
+def load(backbone: Backbone, device: str = "auto", *, float32: bool = False) -> Encoder:
+    """Return a backbone's encoder. Unless `float32`, it multiplies in fewer bits where that is faster."""
+    from attrtool.encoders.library_encoder import LibraryEncoder
+
+    return LibraryEncoder(backbone, device, float32)

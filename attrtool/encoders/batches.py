@@ -4,26 +4,27 @@ import itertools
 import logging
 import os
 import signal
-from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass, field
+import traceback
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-import torch
-from PIL.Image import Image, Resampling, Transpose
-from torch.utils.data import DataLoader, Dataset
 
 from attrtool import names
 from attrtool.arrays import Indices, Matrix
 from attrtool.artifacts.features import Features
 from attrtool.encoders import devices
+from attrtool.encoders.frames import Frame
 from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import UnreadableImage, file_digests, open_image
+from attrtool.inputs.images import UnreadableImage, open_image
+
+if TYPE_CHECKING:
+    import torch
 
 log = logging.getLogger(__name__)
 
-_CENTRE = (1, 0.5, 0.5, 0)
 _WINDOW_VALUES = 2**25
 _ALWAYS_TOLERATED, _TOLERATED_SHARE = 3, 0.1
 
@@ -40,9 +41,15 @@ class Batch:
     """What a job gave. An unreadable image keeps its place, as a black square."""
 
     rows: Indices
-    values: torch.Tensor  # (rows, width) floats, or (rows, size, size, 3) bytes
+    parts: list[Any]  # an array or tensor a frame: (rows, size, size, 3) bytes, or (rows, width) floats
     failures: dict[int, str] = field(default_factory=dict)  # the cause, by row
-    digests: Indices | None = None
+
+    @property
+    def values(self) -> "torch.Tensor":
+        """The first part, which is all that a single network has."""
+        import torch
+
+        return torch.as_tensor(self.parts[0])
 
     @property
     def readable(self) -> Indices:
@@ -50,64 +57,58 @@ class Batch:
         return np.flatnonzero([row not in self.failures for row in self.rows.tolist()])
 
     def pin_memory(self) -> Self:
-        self.values = self.values.pin_memory()
-        return self
+        return replace(self, parts=[part.pin_memory() for part in self.parts])
 
 
-def square(image: Image, size: int, crop: Iterable[float] = _CENTRE) -> Image:
-    """Return a square of a picture, by default the largest in its centre, resized to `size` pixels a side."""
-    share, across, down, flip = crop
-    side = max(1, round(share * min(image.size)))
-    left, top = int(across * (image.width - side)), int(down * (image.height - side))
-    resized = image.crop((left, top, left + side, top + side)).resize((size, size), Resampling.BICUBIC)
-    return resized.transpose(Transpose.FLIP_LEFT_RIGHT) if flip else resized
+class Pictures:
+    """Image files that answer a job with a square for each frame. A bare size means the centre square."""
 
-
-class Pictures(Dataset[Batch]):
-    """Image files that answer a job with squares of one size and, if asked, with their digests."""
-
-    def __init__(self, paths: list[Path], size: int, *, digests: bool = False) -> None:
+    def __init__(self, paths: list[Path], frames: Sequence[Frame] | int) -> None:
         # One block of bytes: a forked worker would slowly copy millions of Python objects by counting references.
         self.paths = np.array([bytes(path) for path in paths], dtype=np.bytes_)
-        self.size, self.digests = size, digests
+        self.frames = [Frame(frames)] if isinstance(frames, int) else frames
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def __getitem__(self, job: Job) -> Batch:
-        paths = [Path(os.fsdecode(path)) for path in self.paths[job.rows]]
-        pixels = np.zeros((len(paths), self.size, self.size, 3), np.uint8)
-        failures = {}
-        for place, path in enumerate(paths):
+        batch = Batch(job.rows, [np.zeros((len(job.rows), f.size, f.size, 3), np.uint8) for f in self.frames])
+        for place, row in enumerate(job.rows.tolist()):
+            path = Path(os.fsdecode(self.paths[row]))
             try:
-                image = open_image(path, at_least=2 * self.size)
+                decoded = {side: open_image(path, at_least=side) for side in {frame.detail for frame in self.frames}}
             except UnreadableImage as error:
-                failures[int(job.rows[place])] = error.cause
+                batch.failures[row] = error.cause
                 continue
-            pixels[place] = np.asarray(square(image, self.size, _CENTRE if job.crops is None else job.crops[place]))
-        return Batch(job.rows, torch.from_numpy(pixels), failures, file_digests(paths) if self.digests else None)
+            for frame, part in zip(self.frames, batch.parts, strict=True):
+                part[place] = frame.cut(decoded[frame.detail], None if job.crops is None else job.crops[place])
+        return batch
 
-    def load(self, jobs: Iterable[Job], device: torch.device, *, ahead: bool = True) -> Generator[Batch, None, None]:
+    def load(self, jobs: Iterable[Job], device: "torch.device", *, ahead: bool = True) -> Generator[Batch, None, None]:
         """Yield the jobs' batches in order. With `ahead`, other processes decode them while the network runs."""
+        from torch.utils.data import DataLoader
+
         loader: Any = DataLoader(
-            self,
+            self,  # type: ignore[arg-type]  # torch's base class would load torch for a CPU that needs none
             batch_size=None,
             sampler=jobs,
-            collate_fn=_unchanged,
+            collate_fn=_as_tensors,
             num_workers=devices.decoders(device) if ahead else 0,
             pin_memory=device.type == "cuda",
             worker_init_fn=_ignore_signals,
         )
-        batches = iter(loader)
         try:
-            yield from batches
-        finally:
-            if loader.num_workers:
-                batches._shutdown_workers()  # the SIGTERM that Python sends them as it exits would go unheard
+            yield from loader
+        except BaseException as error:
+            # The workers ignore signals, and end when the loader's iterator is freed. A traceback must not keep it.
+            traceback.clear_frames(error.__traceback__)
+            raise
 
 
-def _unchanged(batch: Any) -> Any:
-    return batch
+def _as_tensors(batch: Any) -> Any:
+    import torch
+
+    return replace(batch, parts=[torch.from_numpy(part) for part in batch.parts])  # these travel in shared memory
 
 
 def _ignore_signals(worker: int) -> None:
@@ -119,9 +120,9 @@ def _ignore_signals(worker: int) -> None:
 def feature_batches(features: Features, jobs: Iterator[Job], batch_size: int) -> Generator[Batch, None, None]:
     """Yield the jobs' rows. Many jobs are read together, which turns scattered reads into nearly sequential ones."""
     while window := list(itertools.islice(jobs, max(1, _WINDOW_VALUES // (batch_size * features.width)))):
-        values = torch.from_numpy(features.read(np.concatenate([job.rows for job in window])))
-        for job, block in zip(window, values.split([len(job.rows) for job in window]), strict=True):
-            yield Batch(job.rows, block)
+        values = features.read(np.concatenate([job.rows for job in window]))
+        for job, end in zip(window, np.cumsum([len(job.rows) for job in window]), strict=True):
+            yield Batch(job.rows, [values[end - len(job.rows) : end]])
 
 
 class Unreadable:

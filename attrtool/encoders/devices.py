@@ -4,19 +4,23 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import torch
+from typing import TYPE_CHECKING
 
 from attrtool.encoders import ranks
 from attrtool.errors import AttrtoolError
+
+if TYPE_CHECKING:
+    import torch
 
 log = logging.getLogger(__name__)
 
 _MOST_DECODERS = 16
 
 
-def resolve(name: str) -> torch.device:
+def resolve(name: str) -> "torch.device":
     """Return the device for auto, cpu, cuda or cuda:N. Under `torchrun`, each process of a node takes its own GPU."""
+    import torch
+
     gpus = 0 if name == "cpu" else torch.cuda.device_count()
     if name == "cpu" or (name == "auto" and not (gpus and torch.cuda.is_available())):
         return torch.device("cpu")
@@ -28,17 +32,27 @@ def resolve(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
-def decoders(device: torch.device) -> int:
+def threads() -> int:
+    """Return how many threads may compute: those of --threads, or one for each CPU that the process may use."""
+    stated = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(stated)) if stated.isdecimal() else _usable_cpus()
+
+
+def _usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def decoders(device: "torch.device") -> int:
     """Return how many processes should decode images beside the one that runs the network."""
-    cpus = torch.get_num_threads()
-    if ranks.count() > 1:  # torchrun gives every process one thread, however many CPUs there are
-        usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        cpus = usable // ranks.local_count()
+    # torchrun gives every process one thread, however many CPUs there are.
+    cpus = _usable_cpus() // ranks.local_count() if ranks.count() > 1 else threads()
     return min(_MOST_DECODERS, max(1, cpus - 1) if device.type == "cuda" else cpus // 4)
 
 
-def halved(piece: int, device: torch.device) -> int:
+def halved(piece: int, device: "torch.device") -> int:
     """Return how many rows to try at a time, now that `piece` rows have not fitted in a GPU's memory."""
+    import torch
+
     if piece == 1:
         raise _too_large(device)
     log.warning("%s is out of memory; going on with %d images at a time", device, piece // 2)
@@ -47,15 +61,17 @@ def halved(piece: int, device: torch.device) -> int:
 
 
 @contextmanager
-def fitting_in(device: torch.device) -> Iterator[None]:
+def fitting_in(device: "torch.device") -> Iterator[None]:
     """Report a lack of GPU memory that no smaller batch can cure."""
+    import torch
+
     try:
         yield
     except torch.OutOfMemoryError as error:
         raise _too_large(device) from error
 
 
-def _too_large(device: torch.device) -> AttrtoolError:
+def _too_large(device: "torch.device") -> AttrtoolError:
     return AttrtoolError(
         f"the network does not fit in the free memory of {device}; free the GPU, "
         "choose a smaller network or --size, or use --device cpu"

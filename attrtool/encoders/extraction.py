@@ -1,27 +1,33 @@
-"""Images to features, through a frozen backbone."""
+"""Images to features, through frozen backbones."""
 
 import hashlib
 import logging
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
 from attrtool import stopping
-from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, Shard
-from attrtool.encoders import backbones, checkpoints, devices, inference
+from attrtool.arrays import Array, unit
+from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, Shard, named
+from attrtool.encoders import checkpoints, inference
+from attrtool.encoders.backbones import Encoder, frame_of, load
 from attrtool.encoders.batches import Batch, Pictures, Unreadable
-from attrtool.encoders.spool import Spool
+from attrtool.encoders.row_file import Columns, RowFile
 from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import Images
+from attrtool.inputs.images import Images, file_digests
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 log = logging.getLogger(__name__)
 
 
 def extract(
     images: Images,
-    backbone: Backbone,
+    backbones: Sequence[Backbone],
     device: str = "auto",
     *,
     tolerant: bool = False,
@@ -39,62 +45,65 @@ def extract(
     if shard:
         index, count = shard
         images = images.take(np.arange(len(images.paths) * index // count, len(images.paths) * (index + 1) // count))
-    where = devices.resolve(device)
-    with devices.fitting_in(where):
-        model = backbones.frozen(backbone, where, float32=float32)
-        spool = Spool(checkpoint, f"{backbone} {float32} {listing} {shard}")
-        try:
-            _fill(spool, model, images, backbone, where, tolerant)
-        except AttrtoolError:
-            if checkpoint and not checkpoint.exists():
-                checkpoints.discard(checkpoint)
-            raise
-        width = spool.shape[1] or backbones.width_of(model, backbone, where)
-    kept = images.take(np.setdiff1d(np.arange(len(images.paths)), list(spool.skipped)))
-    skipped = {"images": [images.names[row] for row in spool.skipped], "causes": list(spool.skipped.values())}
+    encoders = [load(backbone, device, float32=float32) for backbone in backbones]
+    stored = RowFile(checkpoint, f"{backbones} {float32} {listing} {shard}")
+    try:
+        _fill(stored, encoders, images, backbones, tolerant)
+    except AttrtoolError:
+        if checkpoint and not checkpoint.exists():
+            checkpoints.discard(checkpoint)
+        raise
+    kept = images.take(np.setdiff1d(np.arange(len(images.paths)), list(stored.skipped)))
+    skipped = {"images": [images.names[row] for row in stored.skipped], "causes": list(stored.skipped.values())}
+    widths = [encoder.width for encoder in encoders]
     return Features(
-        matrices=[FeatureMatrix(spool if len(spool) else np.empty((0, width), np.float32), backbone)],
+        matrices=[FeatureMatrix(Columns(stored, sum(widths[:at]), widths[at]), b) for at, b in enumerate(backbones)],
         labels=kept.labels,
         classes=kept.classes,
         images=kept.names,
-        file_digests=spool.digests(),
+        file_digests=stored.digests(),
         unseen=kept.unseen,
         held_out=kept.held_out,
-        skipped=skipped if spool.skipped else {},
+        skipped=skipped if stored.skipped else {},
         shard=Shard(*shard, listing) if shard else None,
     )
 
 
+def embed_patches(backbone: Backbone, picture: "Image", device: str = "auto") -> Array:
+    """Return what each patch of a picture's frame shows, as (down, across, width) at unit length."""
+    patches = load(backbone, device).embed_patches(frame_of(backbone).cut(picture)[None])[0]
+    return unit(patches).reshape(round(len(patches) ** 0.5), -1, patches.shape[1])
+
+
 def _fill(
-    spool: Spool, model: inference.Model, images: Images, backbone: Backbone, device: torch.device, tolerant: bool
+    stored: RowFile, encoders: list[Encoder], images: Images, backbones: Sequence[Backbone], tolerant: bool
 ) -> None:
     total = len(images.paths)
-    if spool.done:
-        log.info("resuming after %s of %s images", f"{spool.done:,}", f"{total:,}")
+    if stored.done:
+        log.info("resuming after %s of %s images", f"{stored.done:,}", f"{total:,}")
     unreadable = Unreadable(images.names, total, tolerant=tolerant)
-    unreadable.add(spool.skipped)
+    unreadable.add(stored.skipped)
     timer = checkpoints.Timer()
 
     def store(batch: Batch) -> None:
-        assert batch.digests is not None
         unreadable.add(batch.failures)
-        values = batch.values.numpy()[batch.readable]
+        values = np.hstack(batch.parts)[batch.readable]
         if not np.isfinite(values).all():
             name = images.names[batch.rows[batch.readable][np.isfinite(values).all(1).argmin()]]
-            raise AttrtoolError(f"{backbone} gave no finite features for {name}; try extract-features --float32")
-        spool.append(batch.digests[batch.readable], values, batch.failures)
+            raise AttrtoolError(f"{named(backbones)} gave no finite features for {name}; try --float32")
+        stored.append(file_digests(images.paths[row] for row in batch.rows[batch.readable]), values, batch.failures)
 
-    batches = inference.apply(
-        model, Pictures(images.paths, backbone.size, digests=True), device, "features", spool.done
-    )
+    pictures = Pictures(images.paths, [frame_of(backbone) for backbone in backbones])
+    networks = [encoder.embed_images for encoder in encoders]
+    batches = inference.run(networks, pictures, np.arange(stored.done, total), encoders[0].device, "features")
     with stopping.deferred() as stop, closing(batches):
         for batch in batches:
             store(batch)
             if stop.is_set():
                 break
             if timer.is_due():
-                timer.run(spool.commit)
-        spool.commit()
+                timer.run(stored.commit)
+        stored.commit()
 
 
 def _listing_digest(images: Images) -> str:

@@ -1,105 +1,107 @@
-"""Running a network over image files, so that an image's result never depends on the others.
-
-Kernels are chosen by the shape of a batch and round differently, so every batch is padded to one shape.
-"""
+"""Running networks over image files, on all the CPUs or on a GPU."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from attrtool import progress
-from attrtool.arrays import spans
+from attrtool.arrays import Array, Indices, spans
 from attrtool.encoders import devices
 from attrtool.encoders.batches import Batch, Job, Pictures
-from attrtool.encoders.transformer import Transformer
 
-Model = Callable[[Tensor], Tensor]
+if TYPE_CHECKING:
+    import torch
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def batch_size(device: "torch.device", side: int = 224) -> int:
+    """Return how many squares of a side go through a network together. On a CPU, few enough to stay in its cache."""
+    usual = 128 if device.type == "cuda" else 4
+    return min(4 * usual, max(1, usual * 224**2 // side**2))
+
+
+class FixedBatches:
+    """A torch network as a function of arrays.
+
+    Kernels are chosen by the shape of a batch and round differently. Every batch is padded to one shape, so that a
+    row's result never depends on the others.
+    """
+
+    def __init__(self, network: Callable[["torch.Tensor"], "torch.Tensor"], device: "torch.device", size: int) -> None:
+        import torch
+
+        self.network, self.device, self.size, self.threads = network, device, size, torch.get_num_threads()
+
+    def __call__(self, inputs: Array) -> Array:
+        import torch
+
+        torch.set_num_threads(1)  # the caller's threads each have a batch of their own
+        try:
+            while True:
+                with torch.inference_mode():
+                    try:
+                        return np.concatenate([self._padded(part) for part in torch.as_tensor(inputs).split(self.size)])
+                    except torch.OutOfMemoryError:
+                        pass  # the memory is freed once this block is left
+                self.size = devices.halved(self.size, self.device)
+        finally:
+            torch.set_num_threads(self.threads)
+
+    def _padded(self, part: "torch.Tensor") -> Array:
+        whole = part.new_zeros(self.size, *part.shape[1:], device=self.device)
+        whole[: len(part)].copy_(part, non_blocking=True)
+        return self.network(whole)[: len(part)].float().cpu().numpy()
 
 
 def apply(
-    model: Model, pictures: Pictures, device: torch.device, label: str, first: int = 0
+    network: Callable[["torch.Tensor"], "torch.Tensor"], pictures: Pictures, device: "torch.device", label: str
 ) -> Generator[Batch, None, None]:
-    """Yield the model's float32 results for the pictures from `first` on, in order, a batch at a time."""
-    size = _batch_size(model, pictures.size, device)
-    count = len(pictures) - first
-    jobs = (Job(first + np.arange(span.start, span.stop)) for span in spans(count, size))
-    if device.type == "cuda":
-        batches = _on_gpu(model, pictures.load(jobs, device, ahead=count > size), size, device)
-    else:
-        batches = _on_cpu(model, pictures, jobs, size)
-    with closing(batches):
-        for image in progress.track(range(count), label, count, "image"):
+    """Yield one torch network's results for all the pictures."""
+    fixed = FixedBatches(network, device, batch_size(device, pictures.frames[0].size))
+    return run([fixed], pictures, np.arange(len(pictures)), device, label)
+
+
+def run(
+    networks: Sequence[Callable[[Array], Array]], pictures: Pictures, rows: Indices, device: "torch.device", label: str
+) -> Generator[Batch, None, None]:
+    """Yield the results for these rows of the pictures in order, a batch at a time. Each frame has its network."""
+    size = max(batch_size(device, frame.size) for frame in pictures.frames)
+    jobs = (Job(rows[span]) for span in spans(len(rows), size))
+
+    def work(task: Job | Batch) -> Batch:
+        batch = pictures[task] if isinstance(task, Job) else task
+        return replace(batch, parts=[network(part) for network, part in zip(networks, batch.parts, strict=True)])
+
+    # On a CPU each thread takes a batch from file to result. A GPU needs other processes to decode for it.
+    tasks: Generator[Job | Batch, None, None]
+    tasks = pictures.load(jobs, device, ahead=len(rows) > size) if device.type == "cuda" else jobs
+    batches = in_threads(work, tasks, device)  # type: ignore[arg-type]
+    with closing(tasks), closing(batches):
+        for image in progress.track(range(len(rows)), label, len(rows), "image"):
             if image % size == 0:
                 yield next(batches)
 
 
-def _batch_size(model: Model, side: int, device: torch.device) -> int:
-    if device.type == "cuda":
-        usual, most = 128, 256
-    else:  # few enough to stay in a core's cache; a model whose weights are laid out once needs no company
-        usual, most = 1 if isinstance(model, Transformer) else 4, 16
-    return min(most, max(1, usual * 224**2 // side**2))
-
-
-@torch.inference_mode()
-def _padded(model: Model, pixels: Tensor, size: int) -> Tensor:
-    count = len(pixels)
-    if count < size:
-        pixels = torch.cat([pixels, pixels.new_zeros(size - count, *pixels.shape[1:])])
-    return model(pixels)[:count].float()
-
-
-def _on_cpu(model: Model, pictures: Pictures, jobs: Iterator[Job], size: int) -> Generator[Batch, None, None]:
-    # Each thread takes its own batch from file to result, so none waits for another, and their number changes nothing.
-    def work(job: Job) -> Batch:
-        batch = pictures[job]
-        return replace(batch, values=_padded(model, batch.values, size))
-
-    threads = torch.get_num_threads()
-    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
-    pending: deque[Future[Batch]] = deque()
+def in_threads(
+    work: Callable[[Task], Result], tasks: Iterable[Task], device: "torch.device"
+) -> Generator[Result, None, None]:
+    """Yield the tasks' results in order. Threads work a few tasks ahead: one for each CPU, or one to feed a GPU."""
+    threads = 1 if device.type == "cuda" else devices.threads()
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[Result]] = deque()
     try:
-        for job in jobs:
-            pending.append(pool.submit(work, job))
+        for task in tasks:
+            pending.append(pool.submit(work, task))
             if len(pending) > 4 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)
-
-
-def _on_gpu(
-    model: Model, batches: Generator[Batch, None, None], size: int, device: torch.device
-) -> Generator[Batch, None, None]:
-    def run(pixels: Tensor) -> Tensor | None:
-        try:
-            parts = pixels.split(size)
-            return torch.cat([_padded(model, part.to(device, non_blocking=True), size) for part in parts])
-        except torch.OutOfMemoryError:
-            return None
-
-    running: deque[tuple[Batch, torch.cuda.Event]] = deque()
-
-    def oldest() -> Batch:
-        batch, done = running.popleft()
-        done.synchronize()
-        return batch
-
-    with closing(batches):
-        for batch in batches:
-            while (values := run(batch.values)) is None:
-                size = devices.halved(size, device)
-            batch.values = values.to("cpu", non_blocking=True)
-            running.append((batch, torch.cuda.current_stream(device).record_event()))
-            if len(running) > 2:  # the GPU has the next batches to work on while the caller stores this one
-                yield oldest()
-    while running:
-        yield oldest()

@@ -1,59 +1,57 @@
-"""Sentence embeddings of each class's name and of its article's first words."""
+"""Sentence encoders, as sentence-transformers runs them: with their own prefix, pooling and dense layers."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-import torch
 
-from attrtool import hub, names, progress
+from attrtool import progress
 from attrtool.arrays import Matrix, spans, unit
-from attrtool.artifacts.articles import ClassArticles
 from attrtool.encoders import devices
-from attrtool.encoders.linear import FrozenLinear
+from attrtool.encoders.model_files import TOKENIZER, ModelFiles
 from attrtool.errors import AttrtoolError
-from attrtool.text import tokens
 
-_OPENING_WORDS = 20
 _MOST_TOKENS = 48
-_BATCH_TOKENS = 2048
+_BATCH = 32
+_MODULES = ("modules.json", "config_sentence_transformers.json")
+_WAY_OUT = "; or do without by --text-encoder none"
 
 
-def embed_classes(encoder: str, entries: Sequence[ClassArticles], device: str) -> dict[str, Matrix]:
-    """Return the views `name` and `opening`, each of (classes, the encoder's width)."""
-    # Asked as a caption, an encoder stresses the sense of the name that can be seen.
-    captions = [f"a photo of a {entry.terms[0] if entry.terms else names.readable(entry.name)}" for entry in entries]
-    openings = [" ".join(tokens.opening(entry.articles[0].text, _OPENING_WORDS).split()) for entry in entries]
-    rows = embed(encoder, captions + openings, device)
-    return {"name": rows[: len(entries)], "opening": rows[len(entries) :]}
+def revision_of(encoder: str) -> str:
+    """Return the present revision of a sentence encoder."""
+    return ModelFiles(encoder, "", TOKENIZER + _MODULES, _WAY_OUT).revision
 
 
-def embed(encoder: str, texts: list[str], device: str) -> Matrix:
-    """Return the mean of each text's token states, at unit length."""
-    folder = hub.model_folder(encoder, "; or do without by --text-encoder none")
-    from transformers import AutoModel, AutoTokenizer
-    from transformers.utils import logging
+def embed(encoder: str, texts: list[str], device: str, revision: str = "") -> Matrix:
+    """Return (texts, width) at unit length. Without a revision, a text is the plain mean of its token states."""
+    files = ModelFiles(encoder, revision, TOKENIZER + _MODULES if revision else TOKENIZER, _WAY_OUT)
+    model = _load(files, device, plain=not revision)
+    order = np.argsort([len(text) for text in texts], kind="stable")  # so that little time goes into padding
+    batches = [[texts[row] for row in order[span]] for span in spans(len(texts), _BATCH)]
+    steps = progress.track(batches, "text encoder", len(batches), "batch")
+    rows = np.concatenate([model.encode(batch, batch_size=_BATCH, show_progress_bar=False) for batch in steps])
+    return unit(rows[order.argsort()])
 
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    where = devices.resolve(device)
-    try:
-        numbers = AutoTokenizer.from_pretrained(folder)(texts, truncation=True, max_length=_MOST_TOKENS)["input_ids"]
-        network = AutoModel.from_pretrained(folder, dtype=torch.float32).eval().to(where)
-    except (OSError, ValueError) as error:
-        raise AttrtoolError(f"{encoder}: not a text encoder that transformers can load ({error})") from error
-    for layer in network.modules():
-        if isinstance(layer, torch.nn.Linear) and layer.bias is not None:
-            layer.forward = FrozenLinear(layer.weight.data, layer.bias.data, torch.float32)  # type: ignore[assignment]
 
-    # Texts of one length share a batch, so no time goes into padding.
-    by_length: defaultdict[int, list[int]] = defaultdict(list)
-    for row, text in enumerate(numbers):
-        by_length[len(text)].append(row)
-    batches = [rows[span] for length, rows in by_length.items() for span in spans(len(rows), _BATCH_TOKENS // length)]
-    embeddings = np.empty((len(texts), network.config.hidden_size), np.float32)
-    with torch.inference_mode():
-        for batch in progress.track(batches, "text encoder", len(batches), "batch"):
-            states = network(input_ids=torch.tensor([numbers[row] for row in batch], device=where)).last_hidden_state
-            embeddings[batch] = states.mean(dim=1).cpu().numpy()
-    return unit(embeddings)
+def _load(files: ModelFiles, device: str, plain: bool) -> Any:
+    from attrtool.encoders.pretrained import loading
+
+    # sentence-transformers reads a layer from a pickle if it finds no other file.
+    for pickle in files.folder.rglob("pytorch_model.bin"):
+        if not any(pickle.parent.glob("model*.safetensors")):
+            raise AttrtoolError(f"{pickle}: a pickle, which is never loaded; save the model as safetensors{_WAY_OUT}")
+    where, folder = str(devices.resolve(device)), str(files.folder)
+    weights = {"dtype": "float32", "use_safetensors": True, "trust_remote_code": False}
+    with loading(files.name):
+        from sentence_transformers import SentenceTransformer
+        from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
+
+        if plain:
+            no_code = {"trust_remote_code": False}
+            states = Transformer(folder, model_kwargs=weights, processor_kwargs=no_code, config_kwargs=no_code)
+            model = SentenceTransformer(modules=[states, Pooling(states.get_embedding_dimension())], device=where)
+        else:
+            model = SentenceTransformer(folder, device=where, local_files_only=True, model_kwargs=weights)
+        if len(model.tokenizer) <= len(model.tokenizer.all_special_ids):
+            raise AttrtoolError(f"{files.name}: its tokenizer's files are missing; fetch the model again{_WAY_OUT}")
+    model.max_seq_length = _MOST_TOKENS
+    return model

@@ -30,9 +30,9 @@ def read_features(paths: Sequence[Path], backbone: Backbone | None = None) -> Fe
         twice = next(path for at, path in enumerate(paths) if path.resolve() in map(Path.resolve, paths[:at]))
         raise AttrtoolError(f"{twice} is given twice; give each file once")
     for path, part in parts:
-        if backbone and part.backbones not in ([], [backbone]):
+        if backbone and list(map(backbone.fits, part.backbones)) not in ([], [True]):
             raise AttrtoolError(f"{path} was made by {named(part.backbones)}, not {backbone}; leave out --backbone")
-        part.matrices[0].backbone = backbone or part.matrices[0].backbone
+        part.matrices[0].backbone = part.matrices[0].backbone or backbone
     features = _joined(parts)
     if not (features.labels >= 0).any():
         log.warning("no image has a class, so these features serve only for prediction")

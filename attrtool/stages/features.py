@@ -30,7 +30,7 @@ def extract_features(images: Photos, settings: ExtractionSettings) -> Features:
         raise AttrtoolError(f"{images.origin}: these are features already; give a folder of images")
     return extract(
         images,
-        backbones_for(settings)[0],
+        backbones_for(settings),
         settings.device,
         tolerant=settings.allow_unreadable,
         checkpoint=settings.checkpoint,

@@ -51,7 +51,7 @@ def _features(assoc: Associations, photos: Photos, settings: NetworkSettings) ->
     checkpoint = checkpoints.part(settings.checkpoint, f"features-{ranks.rank()}")
     return extract(
         photos.take(trainable(assoc, photos).nonzero()[0]),
-        backbones_for(settings)[0],
+        backbones_for(settings),
         settings.device,
         checkpoint=checkpoint,
     )

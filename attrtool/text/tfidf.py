@@ -158,7 +158,7 @@ def _descriptions(
         words[view] = Sparse.of(weights.tocsr()[:, : len(known)].astype(np.float32))
     embeddings = {}
     if reader.encoder:
-        from attrtool.encoders.sentences import embed_classes
+        from attrtool.text.embeddings import embed_classes
 
         embeddings = embed_classes(reader.encoder, entries, device)
     return Descriptions(texts=texts, owners=owners, words=words, embeddings=embeddings)

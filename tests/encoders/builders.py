@@ -1,5 +1,6 @@
 """Small models, pictures and features for the tests of networks."""
 
+import json
 import os
 import signal
 import subprocess
@@ -14,6 +15,18 @@ from attrtool.artifacts.features import FeatureMatrix, Features
 
 ROOT = Path(__file__).parents[2]
 SIZE = 32
+WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "red", "blue", "bird"]
+IMAGENET = {
+    "image_processor_type": "ViTImageProcessor",
+    "image_mean": [0.485, 0.456, 0.406],
+    "image_std": [0.229, 0.224, 0.225],
+    "resample": 3,
+}
+PROCESSORS = {
+    "siglip": {"image_processor_type": "SiglipImageProcessor", "image_mean": 0.5, "image_std": 0.5, "resample": 2},
+    "clip": {"image_processor_type": "CLIPImageProcessor"},
+    "mobilevit": {"image_processor_type": "MobileViTImageProcessor"},
+}
 
 
 def save_backbone(folder, kind):
@@ -21,23 +34,33 @@ def save_backbone(folder, kind):
     import torch
     import transformers as hf
 
-    shape = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "patch_size": 8, "image_size": 48}
+    layers = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    shape = layers | {"patch_size": 8, "image_size": 48}
+    reading = layers | {"vocab_size": len(WORDS), "pad_token_id": 0, "bos_token_id": 2, "eos_token_id": 3}
     torch.manual_seed(0)
     model = {
         "dinov2": lambda: hf.Dinov2Model(hf.Dinov2Config(**shape)),
         "swiglu": lambda: hf.Dinov2Model(hf.Dinov2Config(**shape, use_swiglu_ffn=True)),
-        "vit": lambda: hf.ViTForImageClassification(hf.ViTConfig(**shape, intermediate_size=64)),
+        "vit": lambda: hf.ViTForImageClassification(hf.ViTConfig(**shape)),
+        "mae": lambda: hf.ViTMAEModel(hf.ViTMAEConfig(**shape)),
+        "ijepa": lambda: hf.IJepaModel(hf.IJepaConfig(**shape)),
+        "mobilevit": lambda: hf.MobileViTModel(
+            hf.MobileViTConfig(hidden_sizes=[8] * 3, neck_hidden_sizes=[8] * 7, initializer_range=0.3)
+        ),
         "resnet": lambda: hf.ResNetForImageClassification(
             hf.ResNetConfig(embedding_size=8, hidden_sizes=[16, 32], depths=[1, 1], layer_type="basic")
         ),
-        "bert": lambda: hf.BertModel(
-            hf.BertConfig(vocab_size=9, hidden_size=8, num_hidden_layers=1, num_attention_heads=1, intermediate_size=8)
-        ),
+        "siglip": lambda: hf.SiglipModel(hf.SiglipConfig(text_config=reading, vision_config=shape)),
+        "clip": lambda: hf.CLIPModel(hf.CLIPConfig(text_config=reading, vision_config=shape, projection_dim=16)),
+        "bert": lambda: hf.BertModel(hf.BertConfig(**reading)),
     }[kind]()
     with torch.no_grad():
         for parameter in model.parameters():
             parameter.add_(0.05 * torch.randn_like(parameter))
     model.save_pretrained(folder)
+    if kind in ("siglip", "clip", "bert"):
+        hf.BertTokenizer(vocab={word: number for number, word in enumerate(WORDS)}).save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text(json.dumps(PROCESSORS.get(kind, IMAGENET)))
     return folder
 
 

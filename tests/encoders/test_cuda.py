@@ -50,9 +50,9 @@ def test_auto_takes_the_gpu():
 def test_features_match_the_cpus_whatever_the_batch(colours, tiny, kind):
     images = list_images(colours)
     many = np.random.default_rng(0).integers(0, 48, 1000)
-    on_gpu = extract(images, tiny(kind), "cuda").read()
-    assert (unit(on_gpu) * unit(extract(images, tiny(kind), "cpu", float32=True).read())).sum(1).min() > 0.9999
-    np.testing.assert_array_equal(extract(images.take(many), tiny(kind), "cuda").read(), on_gpu[many])
+    on_gpu = extract(images, [tiny(kind)], "cuda").read()
+    assert (unit(on_gpu) * unit(extract(images, [tiny(kind)], "cpu", float32=True).read())).sum(1).min() > 0.9999
+    np.testing.assert_array_equal(extract(images.take(many), [tiny(kind)], "cuda").read(), on_gpu[many])
 
 
 def test_text_embeddings_match_the_cpus(tmp_path):
@@ -68,9 +68,9 @@ def test_text_embeddings_match_the_cpus(tmp_path):
 
 def test_extraction_goes_on_in_smaller_batches(colours, tiny, allow, caplog):
     images, backbone = list_images(colours), replace(tiny(), size=448)
-    roomy = extract(images, backbone, "cuda").read()
+    roomy = extract(images, [backbone], "cuda").read()
     allow(45)
-    np.testing.assert_allclose(extract(images, backbone, "cuda").read(), roomy, atol=0.02)
+    np.testing.assert_allclose(extract(images, [backbone], "cuda").read(), roomy, atol=0.02)
     assert "out of memory" in caplog.text
 
 

@@ -1,14 +1,16 @@
 import resource
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
 from attrtool.artifacts.features import Features
-from attrtool.encoders import backbones
+from attrtool.encoders import extraction
+from attrtool.encoders.backbones import choose
 from attrtool.encoders.extraction import extract
-from attrtool.encoders.spool import Spool
+from attrtool.encoders.row_file import RowFile
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import file_digests, list_images
 from tests.encoders.builders import run_killed, signalling
@@ -26,7 +28,8 @@ def hidden_files(folder):
 def test_the_command_writes_labelled_features(cli, command, colours, tiny, tmp_path):
     cli(*command, "-o", tmp_path / "f.h5")
     features, images = Features.load(tmp_path / "f.h5"), list_images(colours)
-    assert (features.images, features.classes, features.matrices[0].backbone) == (images.names, images.classes, tiny())
+    assert (features.images, features.classes) == (images.names, images.classes)
+    assert features.backbones == [choose(tiny().name, 32, "centre")]
     np.testing.assert_array_equal(features.labels, images.labels)
     np.testing.assert_array_equal(features.file_digests, file_digests(images.paths))
     assert features.read().shape == (48, 32)
@@ -34,19 +37,22 @@ def test_the_command_writes_labelled_features(cli, command, colours, tiny, tmp_p
 
 
 @pytest.mark.parametrize("kind", ["dinov2", "resnet"])
-def test_a_row_depends_neither_on_its_batch_nor_on_the_threads(colours, tiny, kind):
-    images, rows, threads = list_images(colours), np.array([40, 3, 17]), torch.get_num_threads()
-    whole = extract(images, tiny(kind), "cpu").read()
-    torch.set_num_threads(3)
-    try:
-        np.testing.assert_array_equal(extract(images.take(rows), tiny(kind), "cpu").read(), whole[rows])
-        assert torch.get_num_threads() == 3
-    finally:
-        torch.set_num_threads(threads)
+def test_a_row_depends_neither_on_its_batch_nor_on_the_threads(colours, tiny, kind, monkeypatch):
+    images, rows = list_images(colours), np.array([40, 3, 17])
+    whole = extract(images, [tiny(kind)], "cpu").read()
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    np.testing.assert_array_equal(extract(images.take(rows), [tiny(kind)], "cpu").read(), whole[rows])
+
+
+def test_several_backbones_give_what_each_gives_alone(colours, tiny):
+    images, both = list_images(colours / "colour 3"), [choose(tiny("clip").name), tiny()]
+    features = extract(images, both, "cpu")
+    assert features.backbones == both
+    np.testing.assert_array_equal(features.read(), np.hstack([extract(images, [one], "cpu").read() for one in both]))
 
 
 def test_unreadable_files_are_named_and_labels_stay_aligned(cli, command, colours, tiny, tmp_path):
-    whole = extract(list_images(colours), tiny(), "cpu")
+    whole = extract(list_images(colours), [tiny()], "cpu")
     (colours / "colour 0/01.png").write_bytes(b"")
     (colours / "colour 5/00.png").write_bytes((colours / "colour 5/00.png").read_bytes()[:500])
     messages = cli(*command, "-o", tmp_path / "f.h5").stderr
@@ -67,7 +73,7 @@ def test_many_unreadable_files_fail_the_stage(cli, command, colours, tiny, tmp_p
     assert not hidden_files(tmp_path)
     cli(*command, "--allow-unreadable", "-o", tmp_path / "f.h5")
     assert len(Features.load(tmp_path / "f.h5").labels) == 42
-    nothing = extract(list_images(colours / "colour 2"), tiny(), "cpu", tolerant=True)
+    nothing = extract(list_images(colours / "colour 2"), [tiny()], "cpu", tolerant=True)
     assert (nothing.read().shape, len(nothing.skipped["causes"])) == ((0, 32), 6)
 
 
@@ -112,9 +118,9 @@ def test_a_stopped_run_resumes_to_the_same_result(cli, command, colours, tmp_pat
     (colours / "colour 0/01.png").write_bytes(b"")
     cli(*command, "-o", tmp_path / "whole.h5")
     if killed:
-        run_killed("attrtool.encoders.spool:Spool", "append", 3, *command, "-o", tmp_path / "f.h5")
+        run_killed("attrtool.encoders.row_file:RowFile", "append", 3, *command, "-o", tmp_path / "f.h5")
     else:
-        monkeypatch.setattr(Spool, "append", signalling(Spool.append, 1))
+        monkeypatch.setattr(RowFile, "append", signalling(RowFile.append, 1))
         cli(*command, "-o", tmp_path / "f.h5", status=75)
     assert not (tmp_path / "f.h5").exists()
     with next(tmp_path.glob(".*.rows")).open("ab") as rows:
@@ -126,8 +132,8 @@ def test_a_stopped_run_resumes_to_the_same_result(cli, command, colours, tmp_pat
 
 def test_a_checkpoint_of_other_images_is_not_used(colours, tiny, tmp_path):
     images = list_images(colours)
-    first = extract(images, tiny(), "cpu", checkpoint=tmp_path / "resume").read()
-    second = extract(images.take(np.arange(48)[::-1]), tiny(), "cpu", checkpoint=tmp_path / "resume")
+    first = extract(images, [tiny()], "cpu", checkpoint=tmp_path / "resume").read()
+    second = extract(images.take(np.arange(48)[::-1]), [tiny()], "cpu", checkpoint=tmp_path / "resume")
     np.testing.assert_array_equal(second.read(), first[::-1])
 
 
@@ -136,17 +142,19 @@ def test_a_full_disk_is_a_clear_error(colours, tiny, tmp_path):
     resource.setrlimit(resource.RLIMIT_FSIZE, (3000, limit[1]))
     try:
         with pytest.raises(AttrtoolError, match="could not be written"):
-            extract(list_images(colours), backbone, "cpu", checkpoint=tmp_path / "resume")
+            extract(list_images(colours), [backbone], "cpu", checkpoint=tmp_path / "resume")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limit)
 
 
 def test_the_output_is_never_held_in_memory(colours, tiny, tmp_path, monkeypatch):
     width, images = 2**15, list_images(colours).take(np.arange(960) % 48)
-    monkeypatch.setattr(backbones, "frozen", lambda *_, **__: lambda pixels: torch.ones(len(pixels), width))
+    wide = SimpleNamespace(device=torch.device("cpu"), width=width)
+    wide.embed_images = lambda squares: np.ones((len(squares), width), np.float32)
+    monkeypatch.setattr(extraction, "load", lambda *_, **__: wide)
     backbone = tiny()
     tracemalloc.start()
-    extract(images, backbone, "cpu").save(tmp_path / "f.h5")
+    extract(images, [backbone], "cpu").save(tmp_path / "f.h5")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < (tmp_path / "f.h5").stat().st_size / 3

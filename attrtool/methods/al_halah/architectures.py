@@ -9,12 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from attrtool import hub
 from attrtool.arrays import Indices, Vector, spans
 from attrtool.artifacts.features import Backbone, Features
 from attrtool.artifacts.network import Network
 from attrtool.encoders import backbones
-from attrtool.encoders.pretrained import Normalise, Pretrained
+from attrtool.encoders.pretrained import Normalise, Pretrained, width_of
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images
 from attrtool.settings.training import NetworkSettings
@@ -156,11 +155,11 @@ def build(
         else:
             kind.size = settings.size
             if settings.fine_tune:
-                trunk = Pretrained.load(hub.model_folder(settings.backbone[0]), settings.backbone[0])
+                trunk = Pretrained.load(backbones.choose(settings.backbone[0], kind.size, "centre"))
                 kind.backbone, kind.config = settings.backbone[0], trunk.config
             else:
                 trunk = alexnet(kind.size)
-            width = backbones.width_of(trunk, Backbone(kind.backbone or kind.trunk, kind.size), torch.device("cpu"))
+            width = width_of(trunk, Backbone(kind.backbone or kind.trunk, kind.size), torch.device("cpu"))
         net = AttributeNet(kind, trunk, [width, *[settings.hidden_width] * depth, len(base_rates)])
         net.attributes.bias.copy_(torch.from_numpy(base_rates).logit(1e-3))
         for layer in net.hidden:

@@ -14,6 +14,7 @@ from PIL import Image
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Features
 from attrtool.encoders import batches, devices, ranks
+from attrtool.encoders.frames import Frame
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import list_images
 from attrtool.methods.al_halah import architectures, training_loop
@@ -160,8 +161,8 @@ def test_an_epoch_shows_each_image_once_with_its_own_crop_and_flip():
 def test_a_square_is_cut_where_the_crop_says():
     levels = np.arange(32, dtype=np.uint8).reshape(4, 8)
     image = Image.fromarray(levels)
-    np.testing.assert_array_equal(batches.square(image, 4), levels[:, 2:6])
-    np.testing.assert_array_equal(batches.square(image, 2, (0.5, 1, 0, 1)), levels[:2, [7, 6]])
+    np.testing.assert_array_equal(Frame(4).cut(image), levels[:, 2:6])
+    np.testing.assert_array_equal(Frame(2).cut(image, (0.5, 1, 0, 1)), levels[:2, [7, 6]])
 
 
 def test_unreadable_training_images_are_listed_and_many_fail(colours, tiny):

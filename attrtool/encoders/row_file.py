@@ -18,7 +18,7 @@ from attrtool.errors import AttrtoolError
 from attrtool.rows import Rows, blocks
 
 
-class Spool(Rows):
+class RowFile(Rows):
     """Records of a file's digest and its features. A checkpoint is that file and a note of how much of it is safe."""
 
     def __init__(self, checkpoint: Path | None, key: str) -> None:
@@ -88,6 +88,16 @@ class Spool(Rows):
 
     def digests(self) -> Indices:
         return np.concatenate([np.empty(0, np.uint64), *(self._read("digest", block) for block in blocks(self))])
+
+
+class Columns(Rows):
+    """Consecutive columns of another matrix."""
+
+    def __init__(self, source: Rows, start: int, width: int) -> None:
+        self.source, self.start, self.shape, self.dtype = source, start, (len(source), width), source.dtype
+
+    def __getitem__(self, rows: slice | Indices) -> Matrix:
+        return self.source[rows][:, self.start : self.start + self.shape[1]]
 
 
 def _read_note(checkpoint: Path | None) -> dict[str, Any]:

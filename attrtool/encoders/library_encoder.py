@@ -1,0 +1,47 @@
+"""The encoder of any backbone that transformers can load."""
+
+import torch
+from torch import Tensor, nn
+
+from attrtool.arrays import Array, Indices, Matrix
+from attrtool.artifacts.features import Backbone
+from attrtool.encoders import backbones, devices, pretrained
+from attrtool.encoders.inference import FixedBatches, batch_size
+
+
+class LibraryEncoder:
+    """An `Encoder` that runs transformers' own layers: in float32, or with products in float16 on a GPU."""
+
+    def __init__(self, backbone: Backbone, device: str, float32: bool) -> None:
+        files, plain = backbones.files_of(backbone), backbones.is_plain(backbone)
+        self.device = devices.resolve(device)
+        self._half = self.device.type == "cuda" and not float32
+        self._model = pretrained.read_model(files)
+        self._vision = pretrained.Pretrained.of(self._model, files, plain=plain)
+        self._projection = nn.Identity() if plain else getattr(self._model, "visual_projection", nn.Identity())
+        with devices.fitting_in(self.device):
+            nn.ModuleList([self._vision, self._model]).to(self.device)
+            self.width = pretrained.width_of(self._images, backbone, self.device)
+        self._run_images = FixedBatches(self._images, self.device, batch_size(self.device, backbone.size))
+        self._run_texts = FixedBatches(self._texts, self.device, batch_size(self.device))
+
+    def embed_images(self, squares: Array) -> Matrix:
+        return self._run_images(squares)
+
+    def embed_patches(self, squares: Array) -> Array:
+        return FixedBatches(self._patches, self.device, 1)(squares)
+
+    def embed_texts(self, tokens: Indices) -> Matrix:
+        return self._run_texts(tokens)
+
+    def _images(self, pixels: Tensor) -> Tensor:
+        with torch.autocast("cuda", torch.float16, enabled=self._half):
+            return torch.as_tensor(self._projection(self._vision(pixels)))
+
+    def _patches(self, pixels: Tensor) -> Tensor:
+        states = self._vision.output(pixels).last_hidden_state
+        return torch.as_tensor(self._vision.model.head(states.flatten(0, 1)[:, None])).view_as(states)
+
+    def _texts(self, tokens: Tensor) -> Tensor:
+        with torch.autocast("cuda", torch.float16, enabled=self._half):
+            return torch.as_tensor(self._model.get_text_features(input_ids=tokens).pooler_output)

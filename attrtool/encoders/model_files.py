@@ -1,0 +1,54 @@
+"""A pretrained model's files, at the revision that was asked for."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from attrtool import hub
+from attrtool.errors import AttrtoolError
+from attrtool.inputs.images import file_digests
+
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+PROCESSOR = ("*processor_config.json",)
+TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
+
+
+class ModelFiles:
+    """The folder of a model, fetched if need be. `needs` and `way_out` are those of `hub.model_folder`."""
+
+    def __init__(self, name: str, revision: str = "", needs: Sequence[str] = (), way_out: str = "") -> None:
+        self.name, self.folder = name, hub.model_folder(name, revision, needs, way_out)
+        self.revision = _digest(self.folder) if Path(name).is_dir() else self.folder.name
+        if revision not in ("", self.revision):
+            raise AttrtoolError(
+                f"{name}: its files are no longer those that the model or the features were made with; "
+                "put the earlier files back, or extract and train again"
+            )
+        self.config = self.read("config.json")
+
+    def read(self, file: str) -> Any:
+        """Return one of the JSON files. A missing one is empty."""
+        path = self.folder / file
+        try:
+            return json.loads(path.read_bytes()) if path.is_file() else {}
+        except ValueError as error:
+            raise AttrtoolError(f"{path}: damaged; fetch the model again ({error})") from error
+
+    @property
+    def processor(self) -> dict[str, Any]:
+        """The settings of the model's image processor, from either file that transformers writes them to."""
+        return dict(self.read("processor_config.json").get("image_processor") or self.read("preprocessor_config.json"))
+
+    def stated_normalisation(self) -> tuple[Any, Any]:
+        """Return the mean and deviation in preprocessor_config.json, or ImageNet's."""
+        stated = self.read("preprocessor_config.json")
+        if not stated.get("do_normalize", True):
+            return 0.0, 1.0
+        return stated.get("image_mean", IMAGENET_MEAN), stated.get("image_std", IMAGENET_DEVIATION)
+
+
+def _digest(folder: Path) -> str:
+    paths = sorted({path for pattern in hub.FILES for path in folder.glob(pattern)})
+    return hashlib.sha256(file_digests(paths).astype("<u8").tobytes()).hexdigest()[:16]
