@@ -1,7 +1,9 @@
 """Reading text, writing atomically, and digests of inputs."""
 
+import codecs
 import hashlib
 import io
+import logging
 import os
 import re
 import secrets
@@ -11,13 +13,17 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from attrtool import limits
 from attrtool.errors import AttrtoolError
 
+log = logging.getLogger(__name__)
+
 STANDARD_STREAM = Path("-")
+_CODE_PAGES = "cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 cp932 cp949 gb18030 big5".split()
 
 # No stage reads these from a folder. They are results, scripts and logs, which people keep beside their inputs.
 _NEVER_READ = (".h5", ".json", ".html", ".log", ".out", ".sh")
@@ -53,15 +59,32 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """Return the text of a file, or of standard input for `-`: UTF-8, UTF-16 with its mark, or Windows-1252."""
-    from bs4.dammit import UnicodeDammit
-
+    """Return the text of a file, or of standard input for `-`: UTF-8, UTF-16 with its mark, or a Windows code page."""
     data = _read_bytes(path)
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
-    if text is None or "\0" in text:
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        text = data.decode(_older_encoding(data, path), errors="replace")
+    if "\0" in text:
         raise AttrtoolError(f"{path}: not a text file; save it as UTF-8")
     # Files that were joined end to end keep their marks.
     return text.replace("\N{BYTE ORDER MARK}", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _older_encoding(data: bytes, path: Path) -> str:
+    import chardet
+
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    sample = b"\n".join(islice((line for line in data.splitlines() if not line.isascii()), 1000))
+    guess = chardet.detect(sample, include_encodings=_CODE_PAGES)
+    # A stray accent or quote says too little of a language, whereas Western text never has four in a row.
+    if guess["encoding"] in (None, "Windows-1252") or (
+        guess["confidence"] < 0.05 and not re.search(rb"[\x80-\xff]{4}", sample)
+    ):
+        return "windows-1252"
+    log.info("%s: read as %s; if its letters come out wrong, save it as UTF-8", path, guess["encoding"])
+    return str(guess["encoding"])
 
 
 @contextmanager

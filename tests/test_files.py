@@ -15,6 +15,19 @@ def test_text_as_it_is_saved(tmp_path, encoding, end):
     assert files.read_text(tmp_path / "t") == "café\nBrandt\u2019s\n"
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *(("Der Graureiher ist ein großer Vogel.", "cp1252"), ("naïve", "cp1252"), ("zebra\nbœuf", "cp1252")),
+        *(("水獭\n苍鹭", "gbk"), ("灰色的翅膀與長長的脖子。", "big5"), ("灰色の翼と長い首を持つ鳥。", "cp932")),
+        *(("цапля и журавль", "cp1251"), ("Czapla siwa ma długą szyję.", "cp1250")),
+    ],
+)
+def test_older_encodings(tmp_path, text, encoding):
+    (tmp_path / "t").write_bytes(text.encode(encoding))
+    assert files.read_text(tmp_path / "t") == text
+
+
 def test_joined_files_lose_their_marks(tmp_path):
     (tmp_path / "t").write_bytes("a\n".encode("utf-8-sig") * 2)
     assert files.read_text(tmp_path / "t") == "a\na\n"

@@ -1,4 +1,4 @@
-"""Sources whose articles already carry their classes' names: folders, and earlier results."""
+"""Sources whose articles already carry their classes' names: folders and files of notes, and earlier results."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from attrtool.articles import folder, spelling
 from attrtool.articles.findings import Findings
 from attrtool.artifacts.articles import Articles
 from attrtool.inputs.classes import ListedClass
+from attrtool.inputs.notes import read_notes
 
 _NEARLY = 0.8
 _COMPARISONS = 200_000
@@ -16,7 +17,7 @@ _COMPARISONS = 200_000
 
 @dataclass
 class FolderSource:
-    """Text files that are named after their classes."""
+    """Documents that are named after their classes."""
 
     path: Path
 
@@ -26,8 +27,26 @@ class FolderSource:
 
     def serve(self, classes: Sequence[ListedClass], findings: Findings) -> None:
         paths = folder.paths_by_class(self.path, [entry.name for entry in classes])
+        folder.count_others(self.path, paths)
         for entry, name in _join(classes, findings, list(paths), lambda name: str(paths[name][0])):
-            findings.add(entry, folder.read_articles(paths[name], self.path))
+            findings.add_own(entry, folder.read_articles(paths[name], self.path))
+
+
+class NotesSource:
+    """One file with the notes on all classes. `known` are the names that other inputs give; see read_notes."""
+
+    def __init__(self, path: Path, known: Sequence[str] = ()) -> None:
+        self.path = path
+        self._held = {note.entry.name: note for note in read_notes(path, known)}
+
+    def classes(self) -> list[ListedClass]:
+        """Return every class that the file names."""
+        return [ListedClass(name, note.entry.terms) for name, note in self._held.items()]
+
+    def serve(self, classes: Sequence[ListedClass], findings: Findings) -> None:
+        for entry, name in _join(classes, findings, list(self._held), lambda name: f"{name!r} in {self.path}"):
+            own, text = self._held[name]
+            findings.add_own(entry, [folder.article(text, self.path, self.path.name)] if text else [], own.terms)
 
 
 class StoredSource:
@@ -45,8 +64,11 @@ class StoredSource:
     def serve(self, classes: Sequence[ListedClass], findings: Findings) -> None:
         for entry, name in _join(classes, findings, list(self._held), lambda name: f"{name!r} in {self.path}"):
             held = self._held[name]
-            if entry.name not in self.overridden or held.articles[0].match in ("", "file"):
-                findings.add(entry, held.articles, held.terms)
+            if entry.name not in self.overridden or held.articles[0].match in ("", "file", "name"):
+                findings.add_own(entry, held.articles, held.terms)
+
+
+NamedSource = FolderSource | NotesSource | StoredSource
 
 
 def _join(

@@ -18,6 +18,7 @@ from attrtool.errors import AttrtoolError
 log = logging.getLogger(__name__)
 
 _REDIRECTS_IN_A_ROW = 4
+_READING = 2  # raise it when a page is read differently, so that the cache serves none of the old texts
 
 
 class Dump:
@@ -29,7 +30,7 @@ class Dump:
         self.name = name
         self._shards = shards
         stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in shards]
-        self._cache = Cache(repr(stamps), refresh)
+        self._cache = Cache(repr((_READING, stamps)), refresh)
 
     def expect(self, titles: Collection[str], terms: Collection[str]) -> None:
         self.scan(titles, terms)

@@ -16,7 +16,7 @@ from lxml import etree
 from xopen import xopen
 
 from attrtool import limits
-from attrtool.articles import addresses, spelling, wikitext
+from attrtool.articles import addresses, pages, spelling, wikitext
 from attrtool.articles.pages import Page
 from attrtool.errors import AttrtoolError
 
@@ -25,6 +25,8 @@ _OPENING = spelling.OPENING_CHARACTERS
 _OPENING_WITH_MARKUP = 400
 _PAGE_HEAD = re.compile(rb"<title>([^<]*)</title>\s*(?:<ns>(-?\d+)</ns>)?")
 _FILE_AND_CATEGORY = ("6", "14")
+_PREFIXED_LINK = re.compile(r"\[\[([^\[\]|:]+):([^\[\]|]+)")
+_FIRST_FOOTNOTE = re.compile(r"(?<=[.!?)]) [\^\N{UPWARDS ARROW}] ")
 _SHAPES = "MediaWiki XML, CirrusSearch, or JSON Lines in UTF-8 with a title and a text on each line"
 
 
@@ -119,7 +121,15 @@ def _json_record(raw: bytes) -> Record:
     page = Page(title, document["text"], url, _number(revision), first("timestamp", "date"), licence)
     marked = any(wikitext.is_disambiguation_template(str(name)) for name in document.get("template") or [])
     linked = [spelling.as_title(str(link)) for link in document.get("outgoing_link") or []]
-    return Record(page, disambiguation=marked or wikitext.is_disambiguation(first("source_text")), links=linked)
+    source = first("source_text")
+    if pages.has_apparatus(source):
+        # CirrusSearch's own text drops the headings, and so runs on from the prose into the references.
+        categories = set(document.get("category") or [])
+        spaces = {space.lower() for space, name in _PREFIXED_LINK.findall(source) if name.strip() in categories}
+        page.text = wikitext.plain(source, spaces)
+    elif "namespace" in document:
+        page.text = _FIRST_FOOTNOTE.split(page.text, maxsplit=1)[0]
+    return Record(page, disambiguation=marked or wikitext.is_disambiguation(source), links=linked)
 
 
 def _xml_pages(stream: io.BufferedReader, path: Path) -> Iterator[Glimpse]:

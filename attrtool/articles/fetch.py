@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrtool import names
 from attrtool.articles import sources
-from attrtool.articles.by_name import FolderSource, StoredSource
+from attrtool.articles.by_name import NamedSource, StoredSource
 from attrtool.articles.findings import Findings
 from attrtool.artifacts.articles import Articles, ClassArticles
 from attrtool.errors import AttrtoolError
@@ -56,6 +56,9 @@ class Outcome:
 
     def warn(self) -> None:
         """Name the first troubles on standard error."""
+        bare = [entry.name for entry in self.classes if entry.is_bare]
+        if 0 < len(bare) < len(self.classes):
+            log.warning("no description, and so known by name alone: %s", names.listed(bare))
         rows = list(self.troubles())
         for row in rows[:_CLASSES_SHOWN]:
             log.warning("%s: %s", row.name, row.note)
@@ -71,9 +74,11 @@ def fetch(
 ) -> Outcome:
     """Give each class the articles of the first source that has any.
 
-    With no list, the classes are those of the folders and articles artifacts among the sources.
+    With no list, the classes are those of the notes and articles artifacts among the sources. With no source, they
+    are known by their names.
     """
-    named = {one: sources.open_named(Path(one)) for one in given if sources.has_class_names(one)}
+    known = [entry.name for entry in classes or []]
+    named = {one: sources.open_named(Path(one), known) for one in given if sources.has_class_names(one)}
     classes = _all_classes(list(named.values())) if classes is None else classes
     titles = read_titles(titles_file, [entry.name for entry in classes]) if titles_file else {}
     has_wiki = not named.keys() >= set(given)
@@ -87,6 +92,10 @@ def fetch(
         source.serve(classes, findings)
         if len(findings.classes) == len(classes):
             break
+    if not given:
+        for entry in classes:
+            findings.add_own(entry, [])
+    findings.keep_named(classes)
     for name, near in findings.near_misses.items():
         if name in findings.classes:
             log.warning("%s: taken from a later source, though %s nearly matches; rename that to use it", name, near)
@@ -97,7 +106,7 @@ def fetch(
     )
 
 
-def _all_classes(named: Sequence[FolderSource | StoredSource]) -> list[ListedClass]:
+def _all_classes(named: Sequence[NamedSource]) -> list[ListedClass]:
     classes: list[ListedClass] = []
     for source in named:
         own = source.classes()

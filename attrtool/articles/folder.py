@@ -1,18 +1,20 @@
-"""Articles that people keep in a folder: `<class>.txt`, `<class>.2.txt` and `<class>/*.txt`."""
+"""Articles that people keep in a folder: `<class>.txt`, `<class>.2.txt` and `<class>/*.txt`, or other documents."""
 
 import logging
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from attrtool import files, limits, names
+from attrtool import limits, names
 from attrtool.artifacts.articles import Article
 from attrtool.errors import AttrtoolError
+from attrtool.inputs import documents, kinds
+from attrtool.inputs.notes import WHAT_IS_READ
 
 log = logging.getLogger(__name__)
 
-_ENDINGS = (".txt", ".md")
-_NOT_AN_ARTICLE = re.compile(r"\..*|~\$.*|__MACOSX|(README|LICEN[CS]E)\.(?i:txt|md)")
+_OFFICE = (".doc", ".odt", ".pages", ".wpd")  # not read, but surely meant as notes
+_NOT_AN_ARTICLE = re.compile(r"\..*|~\$.*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini|(?i:readme|licen[cs]e)(\.\w+)?")
 _NUMBERED = re.compile(r"(.+)\.(\d{1,3})")
 _TITLE_LINE = re.compile(r"[#= ]*([^\n]{1,100}?)(?<![.,;:])[= \t]*\n[ \t]*\n")
 _BYTES_A_CHARACTER = 4
@@ -24,7 +26,7 @@ def class_names(folder: Path) -> list[str]:
 
 
 def has_articles(folder: Path) -> bool:
-    """Return whether a folder has text files of its own, not counting those in subfolders."""
+    """Return whether a folder has documents of its own, not counting those in subfolders."""
     return any(map(_is_text, _entries(folder)))
 
 
@@ -42,25 +44,55 @@ def paths_by_class(folder: Path, listed: Sequence[str] = ()) -> dict[str, list[P
             found.setdefault(path.stem, []).insert(0, path)
     _join_numbered(found, {names.key(name) for name in listed})
     if not found:
-        raise AttrtoolError(f"{folder}: holds no article; save each class's text as <class>.txt")
+        others = kinds.counted(path.name for path in _entries(folder) if path.is_file())
+        raise AttrtoolError(
+            f"{folder}: holds no article{others and f', only {others}'}; save each class's text as <class>.txt, .md, "
+            ".docx or .pdf, or give the one file that describes them all"
+        )
     return dict(sorted(found.items()))
+
+
+def count_others(folder: Path, paths: Mapping[str, Sequence[Path]]) -> None:
+    """Say how many files of each kind in a folder are not read as notes."""
+    read = {path for its in paths.values() for path in its if kinds.ending(path) in kinds.DOCUMENTS}
+    if others := [path for path in _below(folder) if path not in read]:
+        level = logging.INFO if all(kinds.ending(path) in kinds.PICTURES for path in others) else logging.WARNING
+        counts, some = kinds.counted(path.name for path in others), names.listed((path.name for path in others), 3)
+        log.log(level, "%s: passed over files that aren't read as notes: %s (%s)", folder, counts, some)
 
 
 def read_articles(paths: Sequence[Path], folder: Path) -> list[Article]:
     """Return the articles in a class's files. An empty file is named and passed over."""
+    readable = [path for path in paths if kinds.ending(path) in kinds.DOCUMENTS]
+    if not readable:
+        raise AttrtoolError(f"{paths[0]}: {kinds.describe(kinds.ending(paths[0]))}, which isn't read; {WHAT_IS_READ}")
     articles = []
-    for path in paths:
-        too_large = path.stat().st_size > _BYTES_A_CHARACTER * limits.ARTICLE_CHARACTERS
-        text = "" if too_large else files.read_text(path).strip()
-        if too_large or len(text) > limits.ARTICLE_CHARACTERS:
-            raise AttrtoolError(f"{path}: past the limit of {limits.ARTICLE_CHARACTERS:,} characters for an article")
-        if not text:
-            log.warning("%s is empty, and is not used", path)
-            continue
-        line = _TITLE_LINE.match(text)
-        source = path.relative_to(folder).as_posix()
-        articles.append(Article(title=line[1].strip() if line else "", text=text, source=source, match="file"))
+    for path in readable:
+        is_plain = kinds.ending(path) in (".txt", ".md", ".markdown")
+        if is_plain and path.stat().st_size > _BYTES_A_CHARACTER * limits.ARTICLE_CHARACTERS:
+            raise _too_long(path)
+        if text := documents.without_markup(documents.read_document(path)):
+            articles.append(article(text, path, path.relative_to(folder).as_posix()))
+        else:
+            log.warning("%s is empty", path)
     return articles
+
+
+def article(text: str, path: Path, source: str) -> Article:
+    """Return a user's own text as an article. A short first line that stands alone is its title."""
+    if len(text) > limits.ARTICLE_CHARACTERS:
+        raise _too_long(path)
+    line = _TITLE_LINE.match(text)
+    return Article(title=line[1].strip() if line else "", text=text, source=source, match="file")
+
+
+def _too_long(path: Path) -> AttrtoolError:
+    return AttrtoolError(f"{path}: past the limit of {limits.ARTICLE_CHARACTERS:,} characters for an article")
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    for path in _entries(folder):
+        yield from _below(path) if path.is_dir() and not path.is_symlink() else [path] if path.is_file() else []
 
 
 def _entries(folder: Path) -> Iterator[Path]:
@@ -68,7 +100,7 @@ def _entries(folder: Path) -> Iterator[Path]:
 
 
 def _is_text(path: Path) -> bool:
-    return path.suffix.lower() in _ENDINGS and not path.is_dir()
+    return kinds.ending(path) in (*kinds.DOCUMENTS, *_OFFICE) and not path.is_dir()
 
 
 def _join_numbered(found: dict[str, list[Path]], listed: Collection[str]) -> None:

@@ -12,7 +12,10 @@ _SENTENCES_OF_PROSE = 3
 
 HEADING = re.compile(r"^(={1,6})[ \t]*+([^\n]{1,300}?)[ \t]{0,9}\1[ \t]*$", re.MULTILINE)
 _APPARATUS = re.compile(
-    r"see also|references|notes|footnotes|citations|sources|bibliography|further reading|external links", re.IGNORECASE
+    r"see also|references|notes|footnotes|citations|sources|bibliography|further reading|external links"
+    r"|siehe auch|einzelnachweise|belege|anmerkungen|literatur|weblinks|voir aussi|(notes et )?références"
+    r"|bibliographie|liens externes|véase también|referencias|bibliograf[ií]a|enlaces externos|参考文献|參考文獻",
+    re.IGNORECASE,
 )
 _OFFERS_MEANINGS = re.compile(r"[^.]{0,200}\b(?:may|can|might) (?:also )?(?:refer to|mean|stand for)\b[^.:]{0,80}:")
 
@@ -90,6 +93,11 @@ def prose(text: str) -> str:
             kept.append(text[position : heading.start()])
             position = span.stop
     return re.sub(r"\n\s*\n", "\n\n", "".join(kept) + text[position:]).strip()
+
+
+def has_apparatus(wikitext: str) -> bool:
+    """Return whether a page has footnotes, or a section of references or links."""
+    return "<ref" in wikitext or any(_APPARATUS.fullmatch(heading[2]) for heading in HEADING.finditer(wikitext))
 
 
 def _sections(text: str) -> list[tuple[re.Match[str], slice]]:

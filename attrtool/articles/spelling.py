@@ -26,7 +26,8 @@ def as_title(text: str) -> str:
     title = " ".join(unicodedata.normalize("NFC", text).replace("_", " ").split())
     if _ILLEGAL.search(title) or len(title.encode()) > _TITLE_BYTES:
         return ""
-    first = title[:1].upper()
+    # Georgian has upper-case letters but never starts a word with one, so its title case is its lower case.
+    first = title[:1].upper() if title[:1].title() != title[:1] else title[:1]
     return first + title[1:] if len(first) == 1 else title
 
 
@@ -97,4 +98,4 @@ def _sentence_case(text: str) -> str:
 
 
 def _title_case(text: str) -> str:
-    return " ".join(word[:1].upper() + word[1:] for word in _sentence_case(text).split())
+    return " ".join(word[:1].title() + word[1:] for word in _sentence_case(text).split())

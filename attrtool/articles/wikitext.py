@@ -16,6 +16,10 @@ _UNSEEN = re.compile(
 _HIDDEN_TAGS = {"ref", "references", "gallery", "table", "imagemap", "math", "timeline", "score", "graph", "figure"}
 _HIDDEN_TAGS |= {"includeonly", "templatestyles", "mapframe", "syntaxhighlight", "style", "script"}
 _HIDDEN_PREFIX = re.compile(r"(?i:file|image|media|category)|simple|[a-z]{2,3}(-[a-z]+)*")
+# A wiki has older words for File too, such as Bild, which no dump lists. The file's ending gives them away.
+_MEDIA_FILE = re.compile(
+    r"[^:]+:.+\.(jpe?g|png|gif|svg|tiff?|webp|xcf|pdf|djvu|og[gav]|opus|webm|mp[34]|wav|flac|mid)", re.I
+)
 _SHOWS_ARGUMENT = re.compile(
     r"lang(x|-.+)?|transl(iteration)?|nowrap|nobr|small|big|em|strong|sic|vanchor|visible anchor|(block)?quote"
 )
@@ -82,7 +86,8 @@ def _shown(node: nodes.Node, namespaces: Collection[str]) -> str:
             return str(node.value)
         case nodes.Wikilink():
             prefix, colon, _ = str(node.title).strip().partition(":")
-            if colon and (_HIDDEN_PREFIX.fullmatch(prefix.strip()) or prefix.lower() in namespaces):
+            is_hidden = _HIDDEN_PREFIX.fullmatch(prefix.strip()) or prefix.strip().lower() in namespaces
+            if colon and (is_hidden or _MEDIA_FILE.fullmatch(str(node.title).strip())):
                 return ""
             return _render(node.text or node.title, namespaces).removeprefix(":")
         case nodes.Template():

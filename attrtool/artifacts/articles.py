@@ -15,7 +15,7 @@ class Article:
     """One text about a class, with its attribution and how it was matched. What is not known is empty.
 
     `section` is set if the text is only that section of the page. `source` is the name of the file, dump or wiki, and
-    `date` the time of the revision. `match` says how `term` led to the page: file, given, title, variant,
+    `date` the time of the revision. `match` says how `term` led to the page: file, name, given, title, variant,
     redirect, section, sense or search. `doubt` says why the page may be the wrong one, and is empty for a sure match.
     `rivals` are other titles that were considered, the best first.
     """
@@ -41,6 +41,11 @@ class ClassArticles:
     name: str
     terms: list[str] = field(default_factory=list)
     articles: list[Article]
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether only the class's name is known. Its one article then repeats its terms."""
+        return self.articles[0].match == "name"
 
     def __post_init__(self) -> None:
         if not self.name.strip():
@@ -77,6 +82,8 @@ class Articles(JsonArtifact):
     def summary(self) -> str:
         facts = self.details()
         troubles = "".join(f", {len(facts[kind]):,} {kind}" for kind in ("doubtful", "missing") if facts[kind])
+        if bare := facts["matches"].get("name"):
+            troubles += f", {bare:,} known by name alone"
         return f"{facts['articles']:,} articles for {facts['classes']:,} classes{troubles}"
 
     def details(self) -> dict[str, Any]:

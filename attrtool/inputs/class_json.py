@@ -1,15 +1,16 @@
 """Lists of classes as JSON: names, objects, or a mapping between names and numbers, glosses or terms."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import headings
 from attrtool.inputs.delimited import heading
+from attrtool.inputs.records import decode_json
 
+STARTS = re.compile(r"""\s*(\[\s*["'\[\]{]|\{\s*["'}\d])""")  # how JSON is known in a file with another ending
 _CONTAINERS = ("classes", "categories", "labels", "names", "id2label", "unseen", "attributes")
 
 
@@ -23,12 +24,7 @@ class Item(NamedTuple):
 
 def read(path: Path, text: str) -> Iterator[Item]:
     """Yield the classes of a JSON text, in its order, or in the order of their numbers where it maps them to any."""
-    try:
-        document = msgspec.json.decode(text)
-    except msgspec.DecodeError as error:
-        raise AttrtoolError(f"{path}: not valid JSON ({error})") from error
-    except RecursionError as error:
-        raise AttrtoolError(f"{path}: JSON nested past the limit (docs/limits.md)") from error
+    document = decode_json(path, text)
     if isinstance(document, dict):
         inner = (document[key] for key in _CONTAINERS if isinstance(document.get(key), list | dict))
         document = next(inner, document)
@@ -41,6 +37,15 @@ def read(path: Path, text: str) -> Iterator[Item]:
         if not item.name or "\0" in item.name:
             raise AttrtoolError(f'{path}: entry {position} has no name; write it as "zebra" or {{"name": "zebra"}}')
         yield item
+
+
+def numbers_its_classes(mapping: dict[str, Any]) -> bool:
+    """Return whether an object maps names to numbers, or numbers and synsets to names, and so describes nothing."""
+    if all(re.fullmatch(r"n?\d+", key) for key in mapping):
+        return not any(
+            str(value).endswith(".") or len(str(value).split(",")[0].split()) > 5 for value in mapping.values()
+        )
+    return all(isinstance(value, int) for value in mapping.values()) or "id2label" in mapping
 
 
 def _as_list(mapping: dict[str, Any]) -> list[Any]:

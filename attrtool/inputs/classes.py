@@ -3,22 +3,23 @@
 import logging
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from attrtool import files, limits, names
 from attrtool.errors import AttrtoolError
-from attrtool.inputs import bounds, class_json, headings
-from attrtool.inputs.delimited import Row, Sheet, column, find_header, heading, unfenced
+from attrtool.inputs import bounds, class_json, headings, kinds
+from attrtool.inputs.delimited import Row, Sheet, column, find_header, heading, is_workbook, unfenced
+from attrtool.inputs.records import Table
 
 log = logging.getLogger(__name__)
 
 _SYNSET_ID = re.compile(r"n\d{8}")
 _SYNSET = re.compile(r"(n\d{8})(?:[\s:]+(.*))?", re.DOTALL)
+_ALSO_CLASSES = ("label", "labels", "art")  # headings that are also things to photograph
 _NUMBER = re.compile(r"[0-9]{1,18}")
 _NUMBERED = re.compile(r"([0-9]{1,18})[.):]?\s+(.+)", re.DOTALL)
-_JSON = re.compile(r"""\s*(\[\s*["'\[\]{]|\{\s*["'}\d])""")
 
 
 @dataclass
@@ -31,18 +32,14 @@ class ListedClass:
     number: int | None = field(default=None, compare=False)  # what a numbered list calls it
 
 
-def read_classes(path: Path) -> list[ListedClass]:
-    """Return the classes of a list, in its order."""
-    text = unfenced(files.read_text(path))
-    # Before parsing, so that a huge file is refused at once. JSON and blank rows spend several lines on a class.
-    if text.count("\n") > 20 * limits.CLASSES:
-        raise AttrtoolError(f"{path}: too many lines for a list; the limit is {limits.CLASSES:,} classes")
-    is_json = path.suffix.lower() == ".json" or _JSON.match(text)
+def read_classes(path: Path, known: Iterable[str] = ()) -> list[ListedClass]:
+    """Return the classes of a list, in its order. An empty list is an error.
+
+    `known` are the classes that other inputs give. They tell whether a first line such as `label` is a header.
+    """
     found: dict[str, ListedClass] = {}
     repeated = []
-    for entry in (
-        (_entry(*listed) for listed in class_json.read(path, text)) if is_json else _from_text(Sheet.of(path, text))
-    ):
+    for entry in _entries(path, set(map(names.key, known))):
         earlier = found.setdefault(unicodedata.normalize("NFC", entry.name), entry)
         if (earlier.terms, earlier.gloss) != (entry.terms, entry.gloss):
             raise AttrtoolError(f"{path}: two different classes are named {entry.name!r}; rename one")
@@ -50,35 +47,51 @@ def read_classes(path: Path) -> list[ListedClass]:
             repeated.append(entry.name)
         bounds.check_classes(len(found), path)
     if not found:
-        log.warning("%s lists no names", path)
+        raise AttrtoolError(f"{path}: lists no class; write one name a line, or leave the list out")
     if repeated:
         log.warning("%s: listed more than once, and taken as one class: %s", path, names.listed(repeated))
     return list(found.values())
 
 
-def read_names(path: Path | None) -> list[str]:
+def read_names(path: Path | None, known: Iterable[str] = ()) -> list[str]:
     """Return only the names of a list, such as --unseen. No list gives no names."""
-    return [entry.name for entry in read_classes(path)] if path else []
+    return [entry.name for entry in read_classes(path, known)] if path else []
 
 
-def _entry(name: str, terms: str = "", gloss: str = "", number: int | None = None) -> ListedClass:
+def _entries(path: Path, known: Collection[str]) -> Iterator[ListedClass]:
+    if is_workbook(path):
+        return _from_text(Sheet.read(path), known)
+    bounds.check_size(path, limits.NOTES_BYTES, "a list of classes")
+    text = unfenced(files.read_text(path))
+    # Before parsing, so that a huge file is refused at once. JSON and blank rows spend several lines on a class.
+    if text.count("\n") > 20 * limits.CLASSES:
+        raise AttrtoolError(f"{path}: too many lines for a list; the limit is {limits.CLASSES:,} classes")
+    if path.suffix.lower() == ".json" or class_json.STARTS.match(text):
+        return (listed_class(*listed) for listed in class_json.read(path, text))
+    return _from_text(Sheet.of(path, text), known)
+
+
+def listed_class(name: str, terms: str = "", gloss: str = "", number: int | None = None) -> ListedClass:
+    """Return a class whose terms are those given, or else its name as prose would write it."""
     if synset := _SYNSET.fullmatch(name):
         name, terms = synset[1], terms or synset[2] or ""
     searched = [names.readable(term) for term in re.split(r"[,;|]\s*" if terms else r",\s+", terms or name)]
     return ListedClass(name, list(dict.fromkeys(filter(None, searched))) or [name], " ".join(gloss.split()), number)
 
 
-def _from_text(sheet: Sheet) -> Iterator[ListedClass]:
+def _from_text(sheet: Sheet, known: Collection[str]) -> Iterator[ListedClass]:
     sheet.lines = ["" if line.startswith("# ") else line for line in sheet.lines]
     rows = _rows(sheet)
     at = _header(rows)
     if at is not None and rows[at].extent > 1:
         return _from_columns(sheet, rows[at], rows[at + 1 :])
+    if at is not None and _is_class(sheet, rows[at].cells[0], known):
+        at = None
     if _is_prose(sheet, rows):
         sheet = replace(sheet, delimiter="\t")
         rows = _rows(sheet)
     if at is not None:
-        log.debug("%s: taking line %d as a header", sheet.path, rows[at].line)
+        log.info("%s: taking line %d, %r, as a header", sheet.path, rows[at].line, rows[at].cells[0])
     return _from_cells(sheet, rows if at is None else rows[at + 1 :])
 
 
@@ -102,6 +115,14 @@ def _header(rows: list[Row]) -> int | None:
     return at if set_apart and (rows[at].extent > 1 or heading(rows[at].cells[0]) == "class") else None
 
 
+def _is_class(sheet: Sheet, cell: str, known: Collection[str]) -> bool:
+    """Return whether the heading of a single column is a class's name after all."""
+    if known:
+        return names.key(cell) in known
+    is_table = kinds.ending(sheet.path) in (*kinds.DELIMITED, *kinds.SPREADSHEETS)
+    return heading(cell) in _ALSO_CLASSES and not is_table
+
+
 def _is_identifier(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell) or _SYNSET_ID.fullmatch(cell))
 
@@ -121,6 +142,8 @@ def _from_columns(sheet: Sheet, header: Row, rows: list[Row]) -> Iterator[Listed
     width = len(header.cells)
     table = [row.cells + [""] * (width - len(row.cells)) for row in rows]
     named = [at for name in headings.NAME if (at := column(header.cells, [name])) is not None]
+    is_rank = Table.of(sheet.path, header.cells, rows).is_rank
+    named = [at for at in named if not is_rank(at)] or named
     counted = [at for at in range(width) if all(_NUMBER.fullmatch(cells[at]) for cells in table)]
     synsets = [at for at in range(width) if table and all(_SYNSET_ID.fullmatch(cells[at]) for cells in table)]
     name, *others = dict.fromkeys([*synsets, *(at for at in named if at not in counted)] or named)
@@ -136,7 +159,7 @@ def _from_columns(sheet: Sheet, header: Row, rows: list[Row]) -> Iterator[Listed
         if not cells[name]:
             raise AttrtoolError(f"{sheet.path}, line {row.line}: the column {header.cells[name]!r} is empty")
         its_terms, its_gloss, its_number = ("" if at is None else cells[at] for at in (terms, gloss, number))
-        yield _entry(cells[name], its_terms, its_gloss, int(its_number) if its_number else None)
+        yield listed_class(cells[name], its_terms, its_gloss, int(its_number) if its_number else None)
 
 
 def _from_cells(sheet: Sheet, rows: list[Row]) -> Iterator[ListedClass]:
@@ -154,14 +177,14 @@ def _from_cells(sheet: Sheet, rows: list[Row]) -> Iterator[ListedClass]:
         rest = [cell for cell in rest if not _NUMBER.fullmatch(cell)]
         if _SYNSET_ID.fullmatch(name):
             terms, *rest = [", ".join(rest)] if sheet.delimiter == "," or not rest else rest
-            yield _entry(name, terms, " ".join(rest), number)
+            yield listed_class(name, terms, " ".join(rest), number)
         elif len(rest) > 1 or (rest and (_NUMBER.fullmatch(name) or (len(rows) == 1 and sheet.delimiter != "\t"))):
             raise AttrtoolError(
                 f"{sheet.path}, line {row.line}: several cells, and no header says which is the name; "
                 "give one name a line, or add a header such as class,gloss"
             )
         else:
-            yield _entry(name, "", "".join(rest), number)
+            yield listed_class(name, "", "".join(rest), number)
 
 
 def _without_number(cells: list[str]) -> tuple[int | None, list[str]]:

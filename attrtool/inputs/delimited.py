@@ -1,5 +1,6 @@
-"""Delimited text as people and spreadsheets save it, and CSV that is safe to open in a spreadsheet."""
+"""Tables as people and spreadsheets save them, and CSV that is safe to open in a spreadsheet."""
 
+import codecs
 import csv
 import logging
 import re
@@ -11,14 +12,17 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from attrtool import files
+from attrtool import files, limits, names
 from attrtool.errors import AttrtoolError
+from attrtool.inputs import kinds, spreadsheets
 
 log = logging.getLogger(__name__)
 
+csv.field_size_limit(max(csv.field_size_limit(), limits.ARTICLE_CHARACTERS))  # a cell may hold an article
+
 TITLE_ROWS = 12  # the most that may stand above a header
 _DELIMITERS = "\t;,"  # commas last, as they also serve as decimal marks and in prose
-_QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+(?:"|\Z)')
 _FENCE = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
@@ -44,6 +48,28 @@ class Sheet:
     path: Path
     lines: list[str]
     delimiter: str
+    name: str = ""  # in a workbook
+
+    @classmethod
+    def read_all(cls, path: Path, *, spaces: bool = False) -> list["Sheet"]:
+        """Return the sheets of a workbook, or the one of a text file."""
+        if not is_workbook(path):
+            return [cls.of(path, files.read_text(path), spaces=spaces)]
+        sheets = [cls.of_cells(path, rows, name) for name, rows in spreadsheets.read_workbook(path)]
+        return sheets or [cls(path, [""], "\t")]
+
+    @classmethod
+    def read(cls, path: Path, *, spaces: bool = False) -> "Sheet":
+        """Return the only table of a file. Of a workbook's sheets, the first is taken and the others are named."""
+        first, *others = cls.read_all(path, spaces=spaces)
+        if others:
+            log.warning("%s: only the first sheet is read, not %s", path, names.listed(one.name for one in others))
+        return first
+
+    @classmethod
+    def of_cells(cls, path: Path, rows: Iterable[Iterable[str]], name: str = "") -> "Sheet":
+        """Return a table whose cells are already apart, with a line a row."""
+        return cls(path, ["\t".join(map(_quoted, row)) for row in rows], "\t", name)
 
     @classmethod
     def of(cls, path: Path, text: str, *, spaces: bool = False) -> "Sheet":
@@ -73,6 +99,14 @@ class Sheet:
             raise AttrtoolError(f"{self.path}, line {line}: {error}; check the quotes in that row") from error
 
 
+def is_workbook(path: Path) -> bool:
+    """Return whether a file is a spreadsheet's own. Some programs give tab-separated text the ending `.xls`."""
+    if kinds.ending(path) not in kinds.SPREADSHEETS or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(2) in (b"PK", b"\xd0\xcf")
+
+
 def unfenced(text: str) -> str:
     """Return text without the Markdown fence that it was copied with."""
     return fenced[1] if (fenced := _FENCE.fullmatch(text)) else text
@@ -80,9 +114,9 @@ def unfenced(text: str) -> str:
 
 def _sniff(lines: list[str], delimiters: str) -> str:
     # Rows are often ragged, so the sniffer is shown only which delimiters a line has, not how many.
-    gap = max((at for at, line in enumerate(lines[:-1][:TITLE_ROWS]) if not line.strip(_DELIMITERS + " ")), default=0)
-    bare = _QUOTED.sub("q", "\n".join(lines[gap:])).split("\n")
-    marks = ("".join(mark for mark in delimiters if mark in line.strip(" ")) for line in bare)
+    bare = _QUOTED.sub("q", "\n".join(lines)).split("\n")
+    gap = max((at for at, line in enumerate(bare[:-1][:TITLE_ROWS]) if not line.strip(_DELIMITERS + " ")), default=0)
+    marks = ("".join(mark for mark in delimiters if mark in line.strip(" ")) for line in bare[gap:])
     sniffer = csv.Sniffer()
     sniffer.preferred = list(delimiters)
     try:
@@ -98,8 +132,8 @@ def clean(cell: str) -> str:
 
 
 def heading(cell: str) -> str:
-    """Return a column's name as readers look it up: `Class_Name` gives `class name`."""
-    return " ".join(re.sub(r"[_\-.#:]", " ", cell).split()).casefold()
+    """Return a column's name as readers look it up: `Class_Name` and `className` give `class name`."""
+    return " ".join(re.sub(r"[_\-.#:]|(?<=[a-z])(?=[A-Z])", " ", cell).split()).casefold()
 
 
 def column(header: Sequence[str], known: Iterable[str]) -> int | None:
@@ -139,7 +173,7 @@ def read_table_rows(path: Path, *, spaces: bool = False) -> list[Row]:
 
     Left out are empty rows, empty columns at the end, spaces around cells, and a title that an empty row sets apart.
     """
-    rows = list(Sheet.of(path, files.read_text(path), spaces=spaces).rows())
+    rows = list(Sheet.read(path, spaces=spaces).rows())
     for at, row in islice(enumerate(rows), 1, TITLE_ROWS):
         if row.line > rows[at - 1].line + 1 and all(above.extent < row.extent for above in rows[:at]):
             if not any("\n" in cell for cell in rows[at - 1].cells):
@@ -153,7 +187,20 @@ def read_table_rows(path: Path, *, spaces: bool = False) -> list[Row]:
 def write_rows(path: Path, rows: Iterable[Iterable[Any]]) -> None:
     """Write CSV atomically. A cell is text, a number, None for an empty one, or a list of numbers for several."""
     with files.replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(",".join(map(_written, row)) + "\n" for row in rows)
+        file.writelines(map(line_of, rows))
+
+
+def rewrite(path: Path, text: str) -> None:
+    """Replace a user's CSV atomically. Unless it was plain UTF-8, it gets the byte-order mark that Excel needs."""
+    earlier = path.read_bytes() if path.exists() else b""
+    is_plain = not earlier.startswith(codecs.BOM_UTF8) and earlier.decode(errors="ignore").encode() == earlier
+    with files.replacing(path) as partial:
+        partial.write_text(text, "utf-8" if is_plain else "utf-8-sig")
+
+
+def line_of(row: Iterable[Any], delimiter: str = ",") -> str:
+    """Return a row as `write_rows` writes it, with its line end."""
+    return delimiter.join(map(_written, row)) + "\n"
 
 
 def _written(cell: Any) -> str:
@@ -162,5 +209,9 @@ def _written(cell: Any) -> str:
     text = "" if cell is None else str(cell)
     if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text):
         text = "'" + text
+    return _quoted(text)
+
+
+def _quoted(text: str) -> str:
     # csv.writer would leave semicolons and tabs bare, where some spreadsheets split and then find a formula.
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from attrtool import files
 from attrtool.arrays import Matrix
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import headings
@@ -45,7 +44,7 @@ def read_numeric_table(path: Path, keys: Collection[str], *, samples: bool = Fal
 
     With `samples`, many rows may share a name, and no number may be missing.
     """
-    sheet = Sheet.of(path, files.read_text(path), spaces=True)
+    sheet = Sheet.read(path, spaces=True)
     layout = _layout(sheet, keys, samples)
     values, texts = _read_plain(sheet, layout) or _read_by_cell(sheet, layout, complete=samples)
     header = layout.header or [""] * layout.width

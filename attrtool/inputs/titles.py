@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -54,16 +55,37 @@ def read_titles(path: Path, classes: Sequence[str]) -> dict[str, list[str]]:
 
 
 def write_titles(path: Path, rows: Iterable[TitlesRow]) -> None:
-    """Write rows that read_titles reads back."""
-    cells = (
-        [name, *([""] if titles is None else titles or [_NO_ARTICLE]), *([f"# {note}"] if note else [])]
-        for name, titles, note in rows
-    )
-    delimited.write_rows(path, [["class", "title"], *cells])
+    """Write rows that read_titles reads back. A file that exists keeps all its rows, and gains the classes it lacks."""
+    if not path.is_file() or not path.stat().st_size:
+        delimited.write_rows(path, [["class", "title"], *map(_cells, rows)])
+        return
+    try:
+        held = {names.key(name) for name, _ in _rows(path)}
+        text = files.read_text(path)
+    except AttrtoolError as error:
+        raise AttrtoolError(f"{path}: exists, and is no review in CSV; name another file") from error
+    sheet = delimited.Sheet.of(path, text)
+    top = list(islice(sheet.rows(), delimited.TITLE_ROWS))
+    at = delimited.find_header(top, headings.CLASS, _TITLE_HEADINGS)
+    new = [row for row in rows if names.key(row.name) not in held]
+    if not new:
+        return
+    if at is None or [delimited.heading(cell) for cell in top[at].cells[:2]] != ["class", "title"]:
+        raise AttrtoolError(f"{path}: exists, and doesn't start with the columns class,title; name another file")
+    # Cells under a heading that the user has added would be passed over, so further titles skip those columns.
+    skipped = [""] * (top[at].extent - 2)
+    lines = (delimited.line_of([*cells[:2], *skipped, *cells[2:]], sheet.delimiter) for cells in map(_cells, new))
+    delimited.rewrite(path, text.rstrip("\n") + "\n" + "".join(lines))
+    log.info("%s: its rows are kept, and %d are added", path, len(new))
+
+
+def _cells(row: TitlesRow) -> list[str]:
+    titles = [""] if row.titles is None else row.titles or [_NO_ARTICLE]
+    return [row.name, *titles, *([f"# {row.note}"] if row.note else [])]
 
 
 def _rows(path: Path) -> list[tuple[str, list[str]]]:
-    sheet = delimited.Sheet.of(path, files.read_text(path))
+    sheet = delimited.Sheet.read(path)
     sheet.lines = ["" if line.startswith("# ") else line for line in sheet.lines]
     rows = list(sheet.rows())
     name, columns = 0, None

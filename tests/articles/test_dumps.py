@@ -68,6 +68,19 @@ def test_cirrus_shards_with_redirects_and_attribution(fetch, tmp_path):
     assert orca.url == "https://en.wikipedia.org/wiki/Killer_whale" and "Creative Commons" in orca.licence
 
 
+def test_cirrus_text_loses_its_references(fetch, tmp_path):
+    source = "Otters dive.<ref>Kruuk 2006.</ref>\n==Einzelnachweise==\n<references/>\n*A book\n[[Kategorie:Tier]]"
+    dump = cirrus({"Otter": "Otters dive. Kruuk 2006. A book"}, source_text=source, category=["Tier"])
+    (tmp_path / "dump.json").write_text(dump + cirrus({"Heron": "Herons wade. ^ Kushlan 2005. ^ a b Voisin."}))
+    got = fetch(["otter", "heron"], tmp_path / "dump.json")
+    assert (got.best["otter"].text, got.best["heron"].text) == ("Otters dive.", "Herons wade.")
+
+
+def test_georgian_titles_get_no_capital(fetch, tmp_path):
+    (tmp_path / "dump.jsonl").write_text(json_lines({"წავი": "წავი ცხოველია."}))
+    assert fetch(["წავი"], tmp_path / "dump.jsonl").titles == {"წავი": ["წავი"]}
+
+
 def test_xml_of_another_version_and_language(fetch, tmp_path):
     header = (
         '<?xml version="1.0"?>\n<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.8/"><siteinfo>'
@@ -131,6 +144,10 @@ def test_memory_does_not_grow_with_the_dump(tmp_path, shape):
         ("It is {{convert|1|to|2|m|ft|abbr=on}} long and {{cvt|3|kg}}.", "It is 1 to 2 m long and 3 kg."),
         ('Red.<ref name="a/b">{{cite|x}}</ref><ref name=c /> Blue.{{efn|note}}<ref>y</ref>', "Red. Blue."),
         ("[[Image:a.png|thumb|A [[cat]]]]<gallery>\nb.png|B\n</gallery>Cats[[de:Katze]]", "Cats"),
+        (
+            "[[Bild:Bär.JPG|mini|Ein [[Bär]]]]Er brummt, wie in [[Alien: Romulus|einem Film]].",
+            "Er brummt, wie in einem Film.",
+        ),
         ("Before\n{| class=x\n|+ Caption\n| cell\n|}\nAfter", "Before\n\nAfter"),
         (
             "The '''cat''' ({{IPA|kat}}; {{lang|la|''Felis''}}) [[purr]]s&nbsp;[http://a.b loudly].",

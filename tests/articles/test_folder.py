@@ -6,6 +6,7 @@ from attrtool import limits
 from attrtool.articles.folder import class_names
 from attrtool.artifacts.articles import Articles
 from attrtool.errors import AttrtoolError
+from tests.inputs.builders import pdf, word, xlsx
 
 
 @pytest.fixture
@@ -71,7 +72,7 @@ def test_missing_classes_fail_every_time_and_near_misses_are_named(fetch, notes)
     for _ in range(2):
         got = fetch(["otter", "heron", "trout", "../otter"], folder, "--skip-current", status=1)
         assert "herron.txt nearly matches" in got.stderr and "trout.txt is empty" in got.stderr
-        assert (list(got.articles), got.document["missing"]) == (["otter"], ["heron", "trout", "../otter"])
+        assert (list(got.articles), got.document["missing"]) == (["otter", "trout"], ["heron", "../otter"])
     fetch(["otter", "heron"], folder, "--allow-missing")
     assert "up to date" in fetch(["otter", "heron"], folder, "--allow-missing", "--skip-current").stderr
 
@@ -81,7 +82,7 @@ def test_finding_nothing_leaves_the_earlier_output(fetch, notes):
     earlier = fetch(["otter"], folder)
     assert fetch(["unicorn"], folder, "--allow-missing", status=1).document == earlier.document
     assert "no class" in fetch([], folder, status=1).stderr
-    assert "holds no article" in fetch(["otter"], notes({"otter.pdf": "a"}, "other"), status=1).stderr
+    assert "no article, only 1 .csv" in fetch(["otter"], notes({"otter.csv": "a"}, "other"), status=1).stderr
 
 
 def test_the_first_source_that_has_a_class_serves_it(fetch, notes, tmp_path):
@@ -96,6 +97,46 @@ def test_the_first_source_that_has_a_class_serves_it(fetch, notes, tmp_path):
     assert [len(digest) for digest in got.document["provenance"]["inputs"]["sources"]] == [64] * 3
     assert list(fetch(None, folder, "--source", stored).articles) == ["otter", "trouts", "Heron"]
     assert "CLASSES" in fetch(None, dump, status=2).stderr
+
+
+def test_a_folder_may_hold_any_document_and_counts_the_rest(fetch, notes):
+    folder = notes({"crane.md": "A **tall** [bird](a.html).", "egret.txt": "灰色的翅膀。".encode("gbk"), "a.key": "x"})
+    word(folder / "heron.docx", "Grey wings.", "A long neck.")
+    pdf(folder / "otter.pdf", ["Brown fur and", "webbed feet."])
+    got = fetch(None, folder)
+    assert texts(got) == {
+        "crane": ["A tall bird."],
+        "egret": ["灰色的翅膀。"],
+        "heron": ["Grey wings.\n\nA long neck."],
+        "otter": ["Brown fur and webbed feet."],
+    }
+    assert "1 .key" in got.stderr
+    assert "coot.odt: an OpenDocument text" in fetch(None, notes({"coot.odt": "x"}), status=1).stderr
+
+
+def test_one_file_gives_the_same_articles_as_a_folder(fetch, notes, tmp_path):
+    written = {"sea_otter": "Brown fur.\n\nWebbed feet.", "heron": "Grey wings, a long neck."}
+    parts = [part for name, text in written.items() for part in ((name, "Heading 1"), *text.split("\n\n"))]
+    (tmp_path / "n.json").write_text(json.dumps(written))
+    (tmp_path / "n.md").write_text("".join(f"# {name}\n{text}\n" for name, text in written.items()))
+    (tmp_path / "n.csv").write_text("class,text\n" + "".join(f'{name},"{text}"\n' for name, text in written.items()))
+    word(tmp_path / "n.docx", *parts)
+    xlsx(tmp_path / "n.xlsx", [("class", "description"), *written.items()])
+
+    def read(source):
+        classes = fetch(None, source).document["classes"]
+        return [entry | {"articles": [one | {"source": ""} for one in entry["articles"]]} for entry in classes]
+
+    right = read(notes({f"{name}.txt": text for name, text in written.items()}))
+    assert [read(path) for path in tmp_path.glob("n.*")] == [right] * 5
+
+
+def test_a_class_with_no_text_is_kept_unless_a_later_source_describes_it(fetch, notes, tmp_path):
+    (tmp_path / "names.txt").write_text("sea_otter\nheron\ntrout\n")
+    got = fetch(None, tmp_path / "names.txt", "--source", notes({"heron.txt": "Grey.", "pike.txt": ""}))
+    assert texts(got) == {"heron": ["Grey."], "sea_otter": ["sea otter"], "trout": ["trout"], "pike": ["pike"]}
+    assert [entry.is_bare for entry in Articles.load(tmp_path / "articles.json").classes] == [False, True, True, True]
+    assert "known by name alone: 'sea_otter', 'trout', 'pike'" in got.stderr
 
 
 def test_an_article_past_the_limit_is_refused(fetch, notes):

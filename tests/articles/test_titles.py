@@ -77,3 +77,15 @@ def test_a_review_is_edited_and_passed_back(fetch, dump, tmp_path):
     got = fetch(names, tmp_path / "earlier.json", "--source", dump, "--titles", first, "--review", second)
     assert got.titles == read_titles(second, names) == {"crane": ["Heron"], "unicorn": ["Deer"]}
     assert "doubtful" not in got.stderr
+
+
+def test_a_review_that_was_corrected_is_kept_and_only_gains_rows(fetch, dump, tmp_path):
+    review = tmp_path / "review.csv"
+    corrected = "class;title;checked by\ncrane;Crane (machine);me\nunicorn;-;me\n"
+    review.write_text(corrected)
+    fetch(["crane", "unicorn", "griffin"], dump, "--review", review, status=1)
+    assert review.read_text().startswith(corrected + "griffin;")
+    assert read_titles(review, ["crane", "unicorn", "griffin"]) == {"crane": ["Crane (machine)"], "unicorn": []}
+    review.write_text("image,class\na.jpg,otter\n")
+    assert "name another file" in fetch(["crane"], dump, "--review", review, status=1).stderr
+    assert review.read_text() == "image,class\na.jpg,otter\n"

@@ -2,6 +2,7 @@ import pytest
 
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.classes import ListedClass, read_classes, read_names
+from tests.inputs.builders import xlsx
 
 
 @pytest.fixture
@@ -30,6 +31,7 @@ def listed(tmp_path):
         "id,animal\n1,zebra\n2,blue whale\n",
         "label;species\n0;zebra\n1;blue whale\n",
         "Our animals\ncount,class_name\n7,zebra\n9,blue whale\n",
+        "class,order,species\nMammalia,A,zebra\nMammalia,B,blue whale\n",
         '["zebra", "blue whale"]',
         '{"classes": [{"name": "zebra", "articles": []}, {"name": "blue whale"}]}',
         '{"10": "blue whale", "9": "zebra"}',
@@ -75,6 +77,7 @@ def test_a_gloss_is_kept(listed, text):
         ["7 Up", "cola"],
         ["747", "737-200"],
         ["bottle", "label", "cap"],
+        ["label", "bottle", "cap"],
         ["goldfish", "tench, Tinca tinca"],
         ["001.Black_footed_Albatross", "002.Laysan_Albatross"],
         ["<script>", "=SUM(A1)", "$(id)", "../x", "#1"],
@@ -83,6 +86,21 @@ def test_a_gloss_is_kept(listed, text):
 )
 def test_odd_names_stay_whole(listed, names):
     assert [entry.name for entry in listed("\n".join(names))] == names
+
+
+@pytest.mark.parametrize("first", ["label", "name", "class"])
+@pytest.mark.parametrize("file", ["unseen.txt", "unseen.csv"])
+def test_the_other_inputs_tell_a_class_from_a_header(tmp_path, first, file):
+    (tmp_path / file).write_text(f"{first}\ncap\n")
+    assert read_names(tmp_path / file, ["bottle", "cap", first]) == [first, "cap"]
+    assert read_names(tmp_path / file, ["bottle", "cap"]) == ["cap"]
+
+
+def test_a_list_may_be_a_spreadsheet(tmp_path):
+    assert read_names(xlsx(tmp_path / "c.xlsx", [["id", "class"], [1, "zebra, plains"], [2, 747]])) == [
+        "zebra, plains",
+        "747",
+    ]
 
 
 def test_a_repeated_name_is_one_class(listed):
@@ -96,6 +114,8 @@ def test_a_repeated_name_is_one_class(listed):
         ("zebra,horse\n", "one name a line"),
         ("crane\ta bird\ncrane\ta machine\n", "two different classes are named 'crane'"),
         ("class,gloss\n,a bird\n", "line 2: the column 'class' is empty"),
+        ("", "lists no class"),
+        ("# none yet\nclass\n", "lists no class"),
         ('["zebra",', "not valid JSON"),
         ('[{"size": 3}]', "entry 1 has no name"),
     ],

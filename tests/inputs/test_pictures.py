@@ -1,9 +1,7 @@
 import io
-import os
 import struct
-import subprocess
-import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,107 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import UnreadableImage, file_digests, list_images, open_image
+from attrtool.inputs.pictures import UnreadableImage, file_digests, open_image, upright_size
 
 RED, GREY, WHITE = (200, 30, 30), (128, 128, 128), (255, 255, 255)
-
-
-def touch(folder, *names):
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(os.fsencode(name))
-
-
-def classes_of(images):
-    return [images.classes[label] if label >= 0 else None for label in images.labels]
 
 
 def encoded(format):
     noise = np.random.default_rng(0).integers(0, 255, (24, 24, 3), np.uint8)
     Image.fromarray(noise).save(file := io.BytesIO(), format)
     return file.getvalue()
-
-
-def test_a_folder_is_listed_in_path_order_with_a_class_a_subfolder(tmp_path):
-    touch(tmp_path, "b/2.JPG", "b/1.webp", "a b/x.png", "a/deep/er/z.JPEG", "a/y.png", "loose.jpg", "a/notes.txt")
-    images = list_images(tmp_path)
-    assert images.names == ["a/deep/er/z.JPEG", "a/y.png", "a b/x.png", "b/1.webp", "b/2.JPG", "loose.jpg"]
-    assert images.paths == sorted(tmp_path / name for name in images.names)
-    assert classes_of(images) == ["a", "a", "a b", "b", "b", None]
-    assert images.take(np.array([4, 0])).names == ["b/2.JPG", "a/deep/er/z.JPEG"]
-
-
-def test_system_files_are_neither_images_nor_classes(tmp_path):
-    touch(tmp_path, "a/x.jpg", ".DS_Store", "a/._x.jpg", "a/Thumbs.db", "__MACOSX/a/x.jpg", ".ipynb_checkpoints/x.png")
-    images = list_images(tmp_path)
-    assert (images.names, images.classes) == (["a/x.jpg"], ["a"])
-
-
-def test_links_are_followed_but_not_in_circles(tmp_path):
-    touch(tmp_path, "store/x.jpg", "images/a/y.jpg")
-    (tmp_path / "images/b").symlink_to(tmp_path / "store")
-    (tmp_path / "images/a/up").symlink_to(tmp_path)
-    (tmp_path / "store/again").symlink_to(tmp_path / "images/b")
-    assert list_images(tmp_path / "images").names == ["a/y.jpg", "b/x.jpg"]
-
-
-def test_sources_keep_their_order_and_share_classes(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    touch(tmp_path, "z/cat/1.jpg", "a/cat/1.jpg", "photo")
-    images = list_images(*((tmp_path / name).relative_to(tmp_path) for name in ("z", "photo", "a")))
-    assert images.names == ["z/cat/1.jpg", "photo", "a/cat/1.jpg"]
-    assert images.labels.tolist() == [0, -1, 0]
-
-
-def test_a_name_that_is_not_utf8_can_be_stored(tmp_path):
-    touch(tmp_path, os.fsdecode(b"caf\xe9/x.jpg"))
-    images = list_images(tmp_path)
-    assert images.names == ["caf\\xe9/x.jpg"]
-    assert images.paths[0].exists()
-
-
-def test_a_folder_without_images_is_an_error(tmp_path):
-    touch(tmp_path, "a/notes.txt")
-    with pytest.raises(AttrtoolError, match="no images"):
-        list_images(tmp_path)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "path,class\nb/1.jpg,café\n2.png,dog\n",
-        "b/1.jpg,café\n2.png,dog\n",
-        "\ufeffMy photos\r\n\r\nLabel; File\r\ncafé; b\\1.jpg\r\n\r\ndog; 2.png\r\n",
-        "id\tfile\tclass\tsplit\n1\tb/1.jpg\tcafé\ttrain\n2\t2.png\tdog\ttrain\n",
-    ],
-)
-def test_a_table_lists_paths_beside_it(tmp_path, text):
-    (tmp_path / "list.csv").write_bytes(text.encode())
-    images = list_images(tmp_path / "list.csv")
-    assert images.paths == [tmp_path / "b/1.jpg", tmp_path / "2.png"]
-    assert classes_of(images) == ["café", "dog"]
-
-
-def test_a_headed_table_keeps_a_first_path_that_has_no_ending(tmp_path):
-    (tmp_path / "list.csv").write_text("path,class\nscan,cat\n2.png,dog\n")
-    assert list_images(tmp_path / "list.csv").names == ["scan", "2.png"]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"), [("1.jpg,cat,train\n2.jpg,dog,test\n", "heading `class`"), ("1.jpg,cat\n,dog\n", "line 2")]
-)
-def test_an_ambiguous_table_is_refused(tmp_path, text, message):
-    (tmp_path / "list.csv").write_text(text)
-    with pytest.raises(AttrtoolError, match=message):
-        list_images(tmp_path / "list.csv")
-
-
-def test_listing_needs_no_torch(tmp_path):
-    touch(tmp_path, "a/x.jpg")
-    script = "import sys, pathlib; from attrtool.inputs.images import list_images as found\n"
-    script += "sys.exit(found(pathlib.Path()).names != ['a/x.jpg'] or 'torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
 def plain(mode, colour):
@@ -205,3 +111,74 @@ def test_digests_follow_the_bytes(tmp_path):
     digests = file_digests(tmp_path / name for name in "abc")
     assert digests.dtype == np.uint64
     assert digests[0] == digests[1] == 0xBA7816BF8F01CFEA != digests[2]
+
+
+def test_a_phone_s_heic_is_upright_under_any_name(tmp_path):
+    for name in ("IMG_1.HEIC", "renamed.jpg"):
+        (tmp_path / name).write_bytes(Path(__file__).with_name("sideways.heic").read_bytes())
+        picture = open_image(tmp_path / name, at_least=16)
+        assert picture.size == upright_size(tmp_path / name) == (32, 64)
+        np.testing.assert_allclose([picture.getpixel((16, 8)), picture.getpixel((16, 56))], [RED, WHITE], atol=6)
+
+
+def test_a_stereo_pair_gives_its_first_picture(tmp_path):
+    plain("RGB", RED).save(tmp_path / "x.mpo", save_all=True, append_images=[plain("RGB", WHITE)])
+    np.testing.assert_allclose(open_image(tmp_path / "x.mpo").getpixel((4, 4)), RED, atol=2)
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+def test_a_sensor_s_few_bits_fill_the_range(tmp_path, bits):
+    Image.fromarray(np.linspace(0, 2**bits - 1, 9).astype(np.uint16)[None]).save(tmp_path / "x.tif")
+    np.testing.assert_allclose(np.asarray(open_image(tmp_path / "x.tif"))[0, ::4, 0], [0, 128, 255], atol=1)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("ending", [b"", b"\xff", b"\xff\xd9trailing bytes"])
+def test_a_flaw_in_a_jpeg_s_ending_costs_no_pixel(tmp_path, progressive, ending):
+    Image.open(io.BytesIO(encoded("PNG"))).save(tmp_path / "whole.jpg", progressive=progressive)
+    (tmp_path / "x.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:-2] + ending)
+    assert open_image(tmp_path / "x.jpg").tobytes() == open_image(tmp_path / "whole.jpg").tobytes()
+
+
+def test_a_flaw_in_the_exif_keeps_the_picture_and_any_rotation(tmp_path):
+    tags = struct.pack("<HHII", 0x112, 3, 1, 6) + struct.pack("<HHI4s", 0x11A, 2, 4, b"abc")  # a resolution as text
+    for exif, size in ((b"II*\0\x08\0\0\0\x02\0" + tags + bytes(4), (8, 16)), (b"no TIFF header", (16, 8))):
+        Image.new("RGB", (16, 8)).save(tmp_path / "x.jpg", exif=b"Exif\0\0" + exif, dpi=(72, 72))
+        assert open_image(tmp_path / "x.jpg").size == size
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [
+        ("x.NEF", encoded("TIFF"), "camera RAW"),
+        ("x.jpg", b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom", "video"),
+        ("x.png", b"%PDF-1.4\n", "PDF"),
+        ("x.svg", b"<svg/>", ".svg"),
+    ],
+    ids=range(4),
+)
+def test_a_sound_file_of_another_kind_is_not_called_damaged(tmp_path, name, content, kind):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UnreadableImage, match=f"{kind}.*JPEG") as caught:
+        open_image(tmp_path / name)
+    assert "damaged" not in caught.value.cause
+
+
+@pytest.mark.parametrize("name", ["x.jpg", "x.tif"])
+def test_a_box_is_cut_from_the_upright_photo_at_enough_pixels(tmp_path, name):
+    upright = Image.new("RGB", (400, 800), WHITE)
+    upright.paste(RED, (0, 400, 100, 800))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    upright.transpose(Image.Transpose.ROTATE_90).save(tmp_path / name, exif=exif)
+    part = open_image(tmp_path / name, at_least=50, box=(0, 0.5, 0.25, 1))
+    assert upright_size(tmp_path / name) == (400, 800)
+    assert part.height == 4 * part.width >= 200
+    np.testing.assert_allclose(np.asarray(part).mean((0, 1)), RED, atol=4)
+
+
+def test_each_box_has_its_own_digest_and_the_whole_photo_its_file_s(tmp_path):
+    (tmp_path / "a").write_bytes(b"abc")
+    boxes = np.array([[0, 0, 1, 1], [0, 0, 0.5, 1], [0, 0, 1, 0.5], [0, 0, 0.5, 1]])
+    whole, left, top, again = file_digests([tmp_path / "a"] * 4, boxes)
+    assert whole == 0xBA7816BF8F01CFEA and left == again and len({whole, left, top}) == 3
