@@ -20,7 +20,7 @@ from attrtool.pipeline import running, work
 from attrtool.prediction.answers import Answer
 from attrtool.settings import Settings
 from attrtool.settings.answers import PredictSettings, ZeroShotSettings
-from attrtool.settings.photos import ExtractionSettings
+from attrtool.settings.photos import ExtractionSettings, ListingSettings
 from attrtool.settings.run import NAMES as RUN_OPTIONS
 from attrtool.settings.shots import ShotSettings
 from attrtool.settings.text import TfIdfSettings, TopicSettings, VocabularySettings
@@ -63,7 +63,8 @@ def features(rows: ArrayLike, labels: Sequence[str] | None = None) -> Features:
 
 def extract(*paths: Path | str, like: Model | None = None, recipe: Recipe = "default", **options: Any) -> Features:
     """Return the features of image files, or of folders with a subfolder a class. `like` names the model to suit."""
-    listed, settings = images.list_images(*map(Path, paths)), _settings(ExtractionSettings, recipe, options)
+    settings = _settings(ExtractionSettings, recipe, options)
+    listed = images.list_images(*map(Path, paths), settings=settings)
     if like:
         return like.encoders.embed(listed, settings.device, settings.allow_unreadable)
     return stages.features.extract_features(listed, settings)
@@ -105,7 +106,7 @@ def predict(model: Model, features: Features, **options: Any) -> Iterator[Answer
 
 def encode(model: Model, features: Features) -> Features:
     """Return each image's attribute probabilities, followed by the non-semantic part if the model has had shots."""
-    return stages.answers.encode(model, features, Settings())
+    return stages.answers.encode(model, features, ListingSettings())
 
 
 def evaluate(model: Model, features: Features, **options: Any) -> dict[str, Any]:

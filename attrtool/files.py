@@ -179,6 +179,6 @@ def _listing(folder: Path, prefix: str = "", above: tuple[Path, ...] = ()) -> It
             continue
         if entry.is_dir():
             yield from _listing(Path(entry), f"{prefix}{entry.name}/", (*above, real))
-        elif entry.is_file() and not entry.name.endswith(_NEVER_READ):
+        elif entry.is_file() and (not entry.name.endswith(_NEVER_READ) or entry.name.endswith(".coco.json")):
             status = entry.stat()
             yield prefix + entry.name, status.st_size, status.st_mtime_ns

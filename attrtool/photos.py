@@ -14,21 +14,29 @@ from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, named
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images, list_images
 from attrtool.scorers import Part
-from attrtool.settings.photos import EncoderSettings
-from attrtool.storage.headers import is_hdf5
+from attrtool.settings.photos import EncoderSettings, ListingSettings
+from attrtool.storage.headers import is_hdf5, read_provenance
 
 Photos = Features | Images  # as a stage is given them. Methods see only one of the two
 
 
-def read_photos(*paths: Path) -> Photos:
-    """Return one features artifact, or the image files of any files, folders and tables."""
-    if stored := [path for path in paths if is_hdf5(path) or path.suffix in (".h5", ".hdf5", ".json")]:
+def read_photos(*paths: Path, settings: ListingSettings | None = None, labelled: bool = True) -> Photos:
+    """Return one features artifact, or the image files of any files, folders and tables. See list_images."""
+    if stored := [path for path in paths if is_hdf5(path) or path.suffix in (".h5", ".hdf5") or _is_artifact(path)]:
         if len(paths) > 1:
             raise AttrtoolError(f"{stored[0]}: give one features artifact alone; import-features joins several")
-        return Features.load(stored[0])
+        features = Features.load(stored[0])
+        if settings and settings.boxes and features.boxes is None:
+            raise AttrtoolError(f"{stored[0]}: these are features of whole photos; extract them with --boxes")
+        return features
     if foreign := [path for path in paths if path.suffix in (".npz", ".npy", ".mat")]:
         raise AttrtoolError(f"{foreign[0]}: turn it into a features artifact with `attrtool import-features` first")
-    return list_images(*paths)
+    return list_images(*paths, settings=settings, labelled=labelled)
+
+
+def _is_artifact(path: Path) -> bool:
+    """Tell attrtool's own JSON, given by mistake, from a table of photos."""
+    return path.suffix == ".json" and read_provenance(path) is not None
 
 
 @dataclass(kw_only=True)

@@ -55,7 +55,9 @@ class Features(Hdf5Artifact):
     labels: Indices  # (images,) into `classes`; -1 for an image without a class
     classes: list[str]
     images: list[str] | None = None  # each row's file name
-    file_digests: Indices | None = None  # (images,) uint64, of each image file's bytes
+    file_digests: Indices | None = None  # (images,) uint64, of each image file's bytes, and its box
+    boxes: Matrix | None = None  # (images, 4) the part of its photo that each row is of; see Images
+    groups: list[str] | None = None  # shared by the photos of one burst or specimen; empty for a photo with none
     columns: list[str] | None = None  # names of the columns, where they have any (from `encode`)
     unseen: list[str] = field(default_factory=list)  # a benchmark's own unseen classes
     held_out: Mask | None = None  # (images,) a benchmark's test images, which training leaves out
@@ -103,6 +105,8 @@ class Features(Hdf5Artifact):
             labels=self.labels[rows],
             images=None if self.images is None else [self.images[row] for row in rows],
             file_digests=None if self.file_digests is None else self.file_digests[rows],
+            boxes=None if self.boxes is None else self.boxes[rows],
+            groups=None if self.groups is None else [self.groups[row] for row in rows],
             held_out=None if self.held_out is None else self.held_out[rows],
         )
 

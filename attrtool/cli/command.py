@@ -146,7 +146,17 @@ def _check_cuda(device: str) -> None:
 
 
 class _Messages(logging.Handler):
+    """Prints to standard error. An input may be read several times, and what its reader says is printed once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.name.startswith(("attrtool.inputs.", "attrtool.files")):
+            if record.getMessage() in self.said:
+                return
+            self.said.add(record.getMessage())
         click.echo(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), err=True)
 
 

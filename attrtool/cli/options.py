@@ -106,6 +106,8 @@ def _option(name: str, flag: str, hint: Any, default: Any, option: Option) -> cl
 
 
 def _type(hint: Any, option: Option) -> Any:
+    if option.reads:
+        return InputPath(folder=option.metavar == "FOLDER")
     if get_origin(hint) is Literal:
         return click.Choice(get_args(hint))
     if hint == tuple[int, ...]:

@@ -18,6 +18,7 @@ from attrtool.artifacts.features import Features
 from attrtool.encoders import devices
 from attrtool.encoders.frames import Frame
 from attrtool.errors import AttrtoolError
+from attrtool.inputs.boxes import WHOLE
 from attrtool.inputs.images import UnreadableImage, open_image
 
 if TYPE_CHECKING:
@@ -63,10 +64,11 @@ class Batch:
 class Pictures:
     """Image files that answer a job with a square for each frame. A bare size means the centre square."""
 
-    def __init__(self, paths: list[Path], frames: Sequence[Frame] | int) -> None:
+    def __init__(self, paths: list[Path], frames: Sequence[Frame] | int, boxes: Matrix | None = None) -> None:
         # One block of bytes: a forked worker would slowly copy millions of Python objects by counting references.
         self.paths = np.array([bytes(path) for path in paths], dtype=np.bytes_)
         self.frames = [Frame(frames)] if isinstance(frames, int) else frames
+        self.boxes = boxes
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -75,8 +77,9 @@ class Pictures:
         batch = Batch(job.rows, [np.zeros((len(job.rows), f.size, f.size, 3), np.uint8) for f in self.frames])
         for place, row in enumerate(job.rows.tolist()):
             path = Path(os.fsdecode(self.paths[row]))
+            box = WHOLE if self.boxes is None else self.boxes[row].tolist()
             try:
-                decoded = {side: open_image(path, at_least=side) for side in {frame.detail for frame in self.frames}}
+                decoded = {side: open_image(path, side, box) for side in {frame.detail for frame in self.frames}}
             except UnreadableImage as error:
                 batch.failures[row] = error.cause
                 continue

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from attrtool import stopping
+from attrtool import names, stopping
 from attrtool.arrays import Array, unit
 from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, Shard, named
 from attrtool.encoders import checkpoints, inference
@@ -17,7 +17,7 @@ from attrtool.encoders.backbones import Encoder, frame_of, load
 from attrtool.encoders.batches import Batch, Pictures, Unreadable
 from attrtool.encoders.row_file import Columns, RowFile
 from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import Images, file_digests
+from attrtool.inputs.images import Images
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -54,6 +54,8 @@ def extract(
             checkpoints.discard(checkpoint)
         raise
     kept = images.take(np.setdiff1d(np.arange(len(images.paths)), list(stored.skipped)))
+    if not (tolerant or shard) and (lost := [images.classes[at] for at in set(images.labels) - {-1, *kept.labels}]):
+        raise AttrtoolError(f"no photo of {names.listed(sorted(lost))} can be read; repair them, or move them away")
     skipped = {"images": [images.names[row] for row in stored.skipped], "causes": list(stored.skipped.values())}
     widths = [encoder.width for encoder in encoders]
     return Features(
@@ -62,6 +64,8 @@ def extract(
         classes=kept.classes,
         images=kept.names,
         file_digests=stored.digests(),
+        boxes=kept.boxes,
+        groups=kept.groups,
         unseen=kept.unseen,
         held_out=kept.held_out,
         skipped=skipped if stored.skipped else {},
@@ -91,9 +95,9 @@ def _fill(
         if not np.isfinite(values).all():
             name = images.names[batch.rows[batch.readable][np.isfinite(values).all(1).argmin()]]
             raise AttrtoolError(f"{named(backbones)} gave no finite features for {name}; try --float32")
-        stored.append(file_digests(images.paths[row] for row in batch.rows[batch.readable]), values, batch.failures)
+        stored.append(images.take(batch.rows[batch.readable]).digests(), values, batch.failures)
 
-    pictures = Pictures(images.paths, [frame_of(backbone) for backbone in backbones])
+    pictures = Pictures(images.paths, [frame_of(backbone) for backbone in backbones], images.boxes)
     networks = [encoder.embed_images for encoder in encoders]
     batches = inference.run(networks, pictures, np.arange(stored.done, total), encoders[0].device, "features")
     with stopping.deferred() as stop, closing(batches):
@@ -107,4 +111,5 @@ def _fill(
 
 
 def _listing_digest(images: Images) -> str:
-    return hashlib.sha256(repr((images.names, images.classes)).encode() + images.labels.tobytes()).hexdigest()
+    boxes = b"" if images.boxes is None else images.boxes.tobytes()
+    return hashlib.sha256(repr((images.names, images.classes)).encode() + images.labels.tobytes() + boxes).hexdigest()

@@ -34,6 +34,12 @@ def check_size(path: Path, most: int, what: str) -> None:
         raise AttrtoolError(f"{path}: past the limit of {most:,} bytes for {what}")
 
 
+def check_text(path: Path) -> None:
+    """Refuse a table or a text that is too large. Arrays and dumps have no such limit."""
+    if kinds.ending(path) in (*kinds.DELIMITED, ".txt", ".md"):
+        check_size(path, limits.TEXT_FILE_BYTES, "a text file")
+
+
 def check_document(path: Path, most_unpacked: int) -> None:
     """Refuse a document that is too large, or whose text would unpack to more than `most_unpacked` bytes."""
     check_size(path, limits.DOCUMENT_BYTES, "a document")

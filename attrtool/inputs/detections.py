@@ -11,8 +11,9 @@ from attrtool.inputs.boxes import WHOLE, Box, box_columns, read_boxes
 from attrtool.inputs.photo_exports import read_tables
 from attrtool.inputs.photo_paths import PhotoIndex, as_written
 from attrtool.inputs.photo_tables import image_columns
-from attrtool.inputs.photos import Photo, PhotoOptions
+from attrtool.inputs.photos import Photo
 from attrtool.inputs.records import Table, number
+from attrtool.settings.photos import ListingSettings
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ _USUAL_CONFIDENCE = 0.2
 _BYSTANDERS = ("person", "vehicle")
 
 
-def in_boxes(photos: Sequence[Photo], file: Path, options: PhotoOptions) -> list[Photo]:
+def in_boxes(photos: Sequence[Photo], file: Path, settings: ListingSettings) -> list[Photo]:
     """Return a photo for each box that `file` gives to one of `photos`. A photo with no box stays whole.
 
     A box has its photo's label, unless a detector took it for a person or a vehicle beside an animal.
@@ -30,7 +31,7 @@ def in_boxes(photos: Sequence[Photo], file: Path, options: PhotoOptions) -> list
     for table in read_tables(file):
         if box_columns(table) is None:
             raise AttrtoolError(f"{file}: no columns of boxes; head them left,top,right,bottom or x,y,width,height")
-        table = confident(table, options.box_confidence)
+        table = confident(table, settings.box_confidence)
         cells = table.cells(image_columns(table, None)[0]) if table.rows else []
         known = _matched(cells, file, photos)
         table.rows = [row for row, cell in zip(table.rows, cells, strict=True) if cell in known]

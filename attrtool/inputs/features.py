@@ -13,6 +13,7 @@ from attrtool.artifacts.features import Backbone, Features, named
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import benchmark, feature_files
 from attrtool.inputs.array_files import format_of, read_arrays
+from attrtool.inputs.boxes import WHOLE
 from attrtool.rows import StackedRows
 from attrtool.storage.headers import is_hdf5
 
@@ -111,6 +112,8 @@ def _joined(every: list[Part]) -> Features:
         labels.append(np.array([*found, -1])[part.labels])
         unseen += [classes[found[label]] for label in names.positions(part.unseen, part.classes) if label >= 0]
     images = [part.images for part in parts if part.images is not None]
+    boxes = [np.broadcast_to(WHOLE if part.boxes is None else part.boxes, (len(part.labels), 4)) for part in parts]
+    groups = [group for part in parts for group in part.groups or [""] * len(part.labels)]
     digests = [part.file_digests for part in parts if part.file_digests is not None]
     held_out = [np.zeros(len(part.labels), bool) if part.held_out is None else part.held_out for part in parts]
     skipped = [part.skipped for _, part in every]
@@ -124,6 +127,8 @@ def _joined(every: list[Part]) -> Features:
         classes=classes,
         images=list(chain(*images)) if len(images) == len(parts) else None,
         file_digests=np.concatenate(digests) if len(digests) == len(parts) else None,
+        boxes=np.concatenate(boxes) if any(part.boxes is not None for part in parts) else None,
+        groups=groups if any(groups) else None,
         unseen=list(dict.fromkeys(unseen)),
         held_out=np.concatenate(held_out) if any(part.held_out is not None for part in parts) else None,
         skipped={key: [item for some in skipped for item in some.get(key, [])] for key in chain(*skipped)},

@@ -1,6 +1,7 @@
 """Listing photos with their labels, from files, folders and tables."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,14 +9,16 @@ from typing import Self
 
 import numpy as np
 
+from attrtool import names
 from attrtool.arrays import Indices, Mask, Matrix
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import bounds, detections, kinds, photo_exports, photo_folders, photo_tables
 from attrtool.inputs.boxes import WHOLE
-from attrtool.inputs.photos import Photo, PhotoOptions
+from attrtool.inputs.photos import Photo
 from attrtool.inputs.pictures import UnreadableImage, file_digests, open_image
+from attrtool.settings.photos import ListingSettings
 
-__all__ = ["Images", "PhotoOptions", "UnreadableImage", "file_digests", "list_images", "names_images", "open_image"]
+__all__ = ["Images", "UnreadableImage", "file_digests", "list_images", "names_images", "open_image"]
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +60,10 @@ class Images:
         groups = self.groups or [""] * len(labels)
         return [Photo._make(row) for row in zip(self.paths, self.names, labels, boxes, groups, strict=True)]
 
+    def digests(self) -> Indices:
+        """Return a digest of each row's file and box, or 0 if the file can't be read."""
+        return file_digests(self.paths, self.boxes)
+
     def take(self, rows: Indices) -> Self:
         """Return these images alone, with all the classes."""
         return replace(
@@ -75,48 +82,54 @@ def names_images(path: Path) -> bool:
     return kinds.ending(path) in (*kinds.PICTURES, *_TABLES) or kinds.is_unread_footage(path.name)
 
 
-def list_images(*sources: Path, options: PhotoOptions | None = None, labelled: bool = True) -> Images:
+def list_images(*sources: Path, settings: ListingSettings | None = None, labelled: bool = True) -> Images:
     """List image files, folders and tables of photos, in the order given. Without `labelled`, no class is read."""
-    options = options or PhotoOptions()
+    settings = settings or ListingSettings()
+    labelled = labelled and settings.class_column != "none"
     photos: list[Photo] = []
     for source in sources:
         if source.is_dir():
-            photos += _in_folder(source, f"{source.as_posix()}/" if len(sources) > 1 else "", options, labelled)
+            photos += _in_folder(source, f"{source.as_posix()}/" if len(sources) > 1 else "", settings, labelled)
         elif kinds.ending(source) in _TABLES:
-            photos += _in_table(source, options, labelled)
+            photos += _in_table(source, settings, labelled)
         else:
             photos.append(Photo(source, str(source)))
-    images = Images.of(detections.in_boxes(photos, options.boxes, options) if options.boxes else photos)
+    images = Images.of(detections.in_boxes(photos, settings.boxes, settings) if settings.boxes else photos)
+    if settings.boxes and images.boxes is None:
+        images.boxes = np.tile(WHOLE, (len(images.paths), 1))
     bounds.check_classes(len(images.classes), ", ".join(map(str, sources[:3])))
+    if twins := [name for name, count in Counter(map(names.key, images.classes)).items() if count > 1]:
+        spellings = names.listed(name for name in images.classes if names.key(name) == twins[0])
+        log.warning("%s: %s are kept apart; if they are one class, spell them alike", sources[0], spellings)
     return images
 
 
-def _in_table(path: Path, options: PhotoOptions, labelled: bool) -> list[Photo]:
+def _in_table(path: Path, settings: ListingSettings, labelled: bool) -> list[Photo]:
     tables = (
-        detections.confident(one, options.box_confidence)
-        for one in photo_exports.read_tables(path, options.image_column)
+        detections.confident(one, settings.box_confidence)
+        for one in photo_exports.read_tables(path, settings.image_column)
     )
-    photos = [photo for table in tables if table.rows for photo in photo_tables.read_photos(table, options, labelled)]
+    photos = [photo for table in tables if table.rows for photo in photo_tables.read_photos(table, settings, labelled)]
     if not photos:
         raise AttrtoolError(
             f"{path}: no images are listed; name their column with --image-column. "
-            "If it holds features, use import-features"
+            "If it holds features, give it to import-features"
         )
     return photos
 
 
-def _in_folder(path: Path, prefix: str, options: PhotoOptions, labelled: bool) -> list[Photo]:
+def _in_folder(path: Path, prefix: str, settings: ListingSettings, labelled: bool) -> list[Photo]:
     root = photo_folders.Folder.scan(path)
     listing = root.listing()
     others = [(folder, name) for folder in root.walk() for name in folder.others]
     if not listing:
         only = f", only {kinds.counted(name for _, name in others)}" if others else ""
         raise AttrtoolError(f"{path}: no images (files that end in .jpg, .png, .heic or the like){only}")
-    labels = photo_folders.labels_by_folder(root, options.class_depth) if labelled else {}
+    labels = photo_folders.labels_by_folder(root, settings.class_depth) if labelled else {}
     photos = [Photo(path / name, prefix + name, labels.get(name[: name.rfind("/") + 1], "")) for name in listing]
     tables = [folder.path / name for folder, name in others if name in _LABEL_FILES and folder.prefix not in labels]
     if labelled and tables and not any(photo.label for photo in photos):
-        photos = _labelled_by(tables, photos, options)
+        photos = _labelled_by(tables, photos, settings)
         others = [(folder, name) for folder, name in others if folder.path / name not in tables]
     if others:
         level = logging.WARNING if root.unread_footage() else logging.INFO
@@ -126,12 +139,12 @@ def _in_folder(path: Path, prefix: str, options: PhotoOptions, labelled: bool) -
     return photos
 
 
-def _labelled_by(tables: list[Path], photos: list[Photo], options: PhotoOptions) -> list[Photo]:
+def _labelled_by(tables: list[Path], photos: list[Photo], settings: ListingSettings) -> list[Photo]:
     """Give a folder's photos the classes, boxes and groups that the tables among them hold."""
     rows: dict[Path, list[Photo]] = {}
     for table in tables:
         log.info("%s: taking the photos' classes from this file", table)
-        for row in _in_table(table, replace(options, folder=None), labelled=True):
+        for row in _in_table(table, replace(settings, image_folder=None), labelled=True):
             rows.setdefault(row.path, []).append(row)
     return [row._replace(name=photo.name) for photo in photos for row in rows.get(photo.path, [photo])]
 

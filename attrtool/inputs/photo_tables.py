@@ -11,8 +11,9 @@ from attrtool.inputs.boxes import WHOLE, box_columns, read_boxes
 from attrtool.inputs.photo_exports import IDS, PATHS
 from attrtool.inputs.photo_folders import Folder
 from attrtool.inputs.photo_paths import PhotoIndex, as_written, names_picture
-from attrtool.inputs.photos import NONE, Photo, PhotoOptions
+from attrtool.inputs.photos import NONE, Photo
 from attrtool.inputs.records import LIST_BREAK, Table, number
+from attrtool.settings.photos import ListingSettings
 
 log = logging.getLogger(__name__)
 
@@ -31,26 +32,26 @@ _MISSING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", NONE)
 _ROWS_SAMPLED = 200
 
 
-def read_photos(table: Table, options: PhotoOptions, labelled: bool) -> list[Photo]:
+def read_photos(table: Table, settings: ListingSettings, labelled: bool) -> list[Photo]:
     """Return a photo for each row. Without `labelled`, the classes are not read."""
-    at, paths = find_photos(table, options)
+    at, paths = find_photos(table, settings)
     cells = table.cells(at)
     if not all(cells):
         line = table.rows[cells.index("")].line
         raise AttrtoolError(f"{table.path}, line {line}: no path of an image; complete or remove the row")
-    labels = _labels(table, at, options.class_column) if labelled else [""] * len(cells)
+    labels = _labels(table, at, settings.class_column) if labelled else [""] * len(cells)
     boxes = read_boxes(table, paths) or [WHOLE] * len(cells)
     groups = table.cells(table.column(headings.GROUP))
     return [Photo(*row) for row in zip(paths, cells, labels, boxes, groups, strict=True)]
 
 
-def find_photos(table: Table, options: PhotoOptions) -> tuple[int, list[Path]]:
+def find_photos(table: Table, settings: ListingSettings) -> tuple[int, list[Path]]:
     """Return the column that names the photos, and their files.
 
     Paths count from the table's folder. If none leads to a file, the photos are sought by name below that folder.
     """
-    folder = options.folder or table.path.parent
-    columns = image_columns(table, options.image_column)
+    folder = settings.image_folder or table.path.parent
+    columns = image_columns(table, settings.image_column)
     written = {at: [as_written(folder, cell) for cell in table.cells(at)] for at in columns}
     found = {at: paths for at, paths in written.items() if any(map(Path.is_file, paths))}
     moved = [at for at, paths in found.items() if _is_from_elsewhere(table.cells(at), paths)] if found else columns
@@ -63,7 +64,7 @@ def find_photos(table: Table, options: PhotoOptions) -> tuple[int, list[Path]]:
         example = next(filter(None, table.cells(columns[0])), "")
         raise AttrtoolError(
             f"{table.path}: none of its photos, such as {example[:80]!r}, is found once in {folder}; name their folder "
-            "with --image-folder or their column with --image-column. If it holds features, use import-features"
+            "with --image-folder or their column with --image-column. If it holds features, give it to import-features"
         )
     headed = {at: paths for at, paths in found.items() if table.headings[at] in PATHS} or found
     first, *others = headed
@@ -92,8 +93,6 @@ def image_columns(table: Table, given: str | None) -> list[int]:
 
 
 def _labels(table: Table, image_column: int, given: str | None) -> list[str]:
-    if given == "none" and "none" not in table.headings:
-        return table.cells(None)
     if given:
         return _single(table, table.cells(table.named(given, "--class-column")))
     if known := table.class_columns(_CLASSES, lambda at: at != image_column):

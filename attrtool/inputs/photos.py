@@ -1,6 +1,5 @@
-"""What the readers of folders, tables and boxes share: a listed photo, and the user's options."""
+"""A photo as the readers of folders, tables and boxes list it."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,15 +16,3 @@ class Photo(NamedTuple):
     label: str = ""
     box: Box = WHOLE
     group: str = ""
-
-
-@dataclass(frozen=True)
-class PhotoOptions:
-    """What the user may say about a table or a folder of photos. What is None is worked out."""
-
-    image_column: str | None = None
-    class_column: str | None = None  # `none` for a table without classes
-    folder: Path | None = None  # where a table's photos are
-    class_depth: int | None = None  # which level of subfolders names the classes, from 1
-    boxes: Path | None = None
-    box_confidence: float | None = None  # the least that a detector's box needs

@@ -42,8 +42,8 @@ class _Table:
 def read_table(table: Path, classes: Path | None, attributes: Path | None, unseen: Path | None) -> Associations:
     """Return the associations of a table. The lists name a bare matrix, or choose from one that has its own names."""
     found = _from_arrays(table, own_split=unseen is None) if format_of(table) else _from_text(table)
-    unseen_names = read_names(unseen) if unseen else found.unseen
     class_names, attribute_names = _listed(classes, found), _listed(attributes, found)
+    unseen_names = read_names(unseen, class_names or found.rows or ()) if unseen else found.unseen
     found = _orient(found, class_names, attribute_names, unseen_names)
     if found.rows is None and class_names is None:
         raise AttrtoolError(f"{table}: the table names no classes; give them with --classes, or in a column `class`")
@@ -72,7 +72,7 @@ def read_table(table: Path, classes: Path | None, attributes: Path | None, unsee
 def _listed(path: Path | None, table: _Table) -> list[str] | None:
     if path is None:
         return None
-    entries = read_classes(path)
+    entries = read_classes(path, [*table.rows, *table.columns] if table.rows and table.columns else ())
     numbers = [entry.number for entry in entries if entry.number is not None]
     if numbers != sorted(numbers) and not (table.rows and table.columns):
         raise AttrtoolError(

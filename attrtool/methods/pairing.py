@@ -12,7 +12,7 @@ from attrtool.arrays import Indices, Mask, Matrix
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import digests_of_rows, row_digests
 from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import Images, file_digests
+from attrtool.inputs.images import Images
 from attrtool.photos import Photos
 
 log = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ def trainable(associations: Associations, data: Labelled) -> Mask:
 
 def digests_of(data: Photos) -> Indices:
     """Return every digest that the images are known by, of (kinds of digest, images)."""
-    return np.array([file_digests(data.paths)] if isinstance(data, Images) else digests_of_rows(data))
+    return np.array([data.digests()] if isinstance(data, Images) else digests_of_rows(data))
 
 
 def fitted_digests(data: Photos, labels: Indices) -> Indices:

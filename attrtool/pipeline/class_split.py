@@ -16,6 +16,7 @@ from attrtool.inputs.classes import ListedClass, read_classes
 from attrtool.inputs.images import list_images, names_images
 from attrtool.methods.pairing import digests_of, known_by, refuse_near_misses
 from attrtool.photos import Photos
+from attrtool.settings.photos import ListingSettings
 from attrtool.storage.headers import is_hdf5, read_provenance
 
 log = logging.getLogger(__name__)
@@ -48,30 +49,31 @@ def find(
     unseen: Path | None = None,
     shots: Path | None = None,
     imported: Path | None = None,
+    listing: ListingSettings | None = None,
 ) -> ClassSplit:
     """Join the names of all inputs. A class is unseen if it is listed as such or has no images.
 
     `imported` is where an earlier run may have left the features of foreign files, which are slow to read.
     """
-    data, form = _open(images, imported)
+    data, form = _open(images, listing, imported)
     pictured = [data.classes[label] for label in np.unique(data.labels[data.labels >= 0])]
     if not pictured:
         raise AttrtoolError(f"{images[0]}: no image has a class; put each in a subfolder named after its class")
     local = [source for source in articles if isinstance(source, Path) and sources.has_class_names(source)]
     has_wiki = len(local) < len(articles)
+    every = read_classes(classes) if classes else []
     described: list[ListedClass] = []
     for source in local:
-        described += _new(sources.open_named(source).classes(), described)
+        described += _new(sources.open_named(source, [*pictured, *_names(every)]).classes(), described)
 
-    every = read_classes(classes) if classes else []
     every += _new([ListedClass(name) for name in pictured], every)
     unpictured = _new(described, every)
-    listed = read_classes(unseen) if unseen else []
+    listed = read_classes(unseen, _names(every + unpictured)) if unseen else []
     # With a wiki, both of two alike names may be meant: the user has then listed the one without images.
     refuse_near_misses(_absent(pictured, _names(described)), _names(_new(unpictured, listed if has_wiki else [])))
     unwanted = set(_absent(_names(unpictured), _names(listed)) if classes else [])
     every += [entry for entry in unpictured if entry.name not in unwanted]
-    few, form_of_shots = _open([shots]) if shots else (None, None)
+    few, form_of_shots = _open([shots], listing) if shots else (None, None)
     every += _new([ListedClass(name) for name in few.classes] if few else [], every)
 
     unconfirmed = _new(listed, every) if has_wiki else []  # a wiki may know a class that nothing else names
@@ -88,7 +90,7 @@ def find(
     return ClassSplit(every, in_order, tested, _names(unconfirmed), form, form_of_shots, has_others)
 
 
-def _open(paths: Sequence[Path], imported: Path | None = None) -> tuple[Photos, str]:
+def _open(paths: Sequence[Path], listing: ListingSettings | None, imported: Path | None = None) -> tuple[Photos, str]:
     first = paths[0]
     if folders := [path for path in paths if path.is_dir() and paths[1:]]:
         raise AttrtoolError(f"{folders[0]}: give one folder of images, with a subfolder a class")
@@ -101,9 +103,7 @@ def _open(paths: Sequence[Path], imported: Path | None = None) -> tuple[Photos, 
         return read_features(paths), "foreign"
     if not first.is_dir() and (is_hdf5(first) or not names_images(first)):
         return Features.load(first), "features"
-    listed = list_images(first)
-    if not any(path.is_file() for path in listed.paths):
-        raise AttrtoolError(f"{first}: lists no image that exists; if it holds features, give it to import-features")
+    listed = list_images(first, settings=listing)
     return listed, "photos"
 
 

@@ -93,7 +93,7 @@ def plan(request: Request) -> Plan:
     if training.on_pixels and shots:
         raise UsageError("--shots needs a model on features, so it doesn't go with --network or --fine-tune")
     split = class_split.find(
-        request.images, request.articles, request.classes, request.unseen, shots, request.work / own.FEATURES
+        request.images, request.articles, request.classes, request.unseen, shots, request.work / own.FEATURES, training
     )
     if training.on_pixels and split.form != "photos":
         raise UsageError(f"{request.images[0]}: --network and --fine-tune train on pixels; give the folder of images")

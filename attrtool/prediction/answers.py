@@ -17,6 +17,7 @@ class Answer(TypedDict, total=False):
     """One image's record (docs/formats.md). An unreadable image has only `image` and `error`."""
 
     image: str | int
+    box: list[float]
     classes: list[dict[str, Any]]
     error: str
 
@@ -50,7 +51,7 @@ def answer(classifier: Classifier, features: Features, top: int = 5, reasons: in
                     ranked, columns[place], values[place].tolist(), terms, strict=True
                 ):
                     entry.update(logit=logit, **explain(classifier.candidates[column], own, reasons))
-            yield {"image": image, "classes": ranked}
+            yield {"image": image, **_box(features, block.start + place), "classes": ranked}
 
 
 def with_failures(answers: Iterator[Answer], photos: Photos, features: Features) -> Iterator[Answer]:
@@ -58,4 +59,11 @@ def with_failures(answers: Iterator[Answer], photos: Photos, features: Features)
     if not isinstance(photos, Images):
         return answers
     causes = dict(zip(features.skipped.get("images", []), features.skipped.get("causes", []), strict=True))
-    return ({"image": name, "error": causes[name]} if name in causes else next(answers) for name in photos.names)
+    return (
+        {"image": name, **_box(photos, row), "error": causes[name]} if name in causes else next(answers)
+        for row, name in enumerate(photos.names)
+    )
+
+
+def _box(photos: Photos, row: int) -> Answer:
+    return {} if photos.boxes is None else {"box": photos.boxes[row].tolist()}

@@ -35,7 +35,8 @@ def write(answers: Iterator[Answer], layout: str, output: Path) -> None:
 
 def as_table(record: Answer) -> str:
     """Return one image's record as lines of aligned text."""
-    lines = [str(record["image"]), *([f"  error: {record['error']}"] if "error" in record else [])]
+    box = f"  [{' '.join(map(str, record['box']))}]" if "box" in record else ""
+    lines = [f"{record['image']}{box}", *([f"  error: {record['error']}"] if "error" in record else [])]
     for entry in record.get("classes", []):
         lines.append(
             f"  {entry['score']:6.1%}  {entry['name']}"

@@ -12,6 +12,7 @@ from PIL import ImageOps
 from attrtool import progress
 from attrtool.arrays import Indices, Matrix
 from attrtool.artifacts.features import Features
+from attrtool.inputs.boxes import WHOLE
 from attrtool.inputs.images import UnreadableImage, file_digests, open_image
 
 MOST_PHOTOS = 2400
@@ -45,10 +46,11 @@ def thumbnails(data: Features, source: Path, rows: Sequence[int], large: bool = 
     def shrink(row: int) -> str | None:
         assert data.images
         path = root / data.images[row]
-        if data.file_digests is not None and file_digests([path])[0] != data.file_digests[row]:
+        box = WHOLE if data.boxes is None else data.boxes[row].tolist()
+        if data.file_digests is not None and file_digests([path], np.array([box]))[0] != data.file_digests[row]:
             return None
         try:
-            picture = ImageOps.fit(open_image(path, side), (side, side))
+            picture = ImageOps.fit(open_image(path, side, box), (side, side))
         except UnreadableImage:
             return None
         stream = io.BytesIO()

@@ -28,6 +28,7 @@ class Option:
     variable: str | None = None  # of the environment
     parse: Callable[[Any], Any] | None = None  # from what was given to what is kept
     recorded: bool = True  # False keeps what is private, or can't change the result, out of the provenance
+    reads: bool = False  # a path that is read. Any other is written
     pretrained: bool = False  # it may name a folder of weights, which is then an input too
 
 

@@ -5,10 +5,11 @@ from typing import Literal
 
 from attrtool.errors import UsageError
 from attrtool.settings import Seeded, setting
+from attrtool.settings.photos import ListingSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choices(Seeded):
+class Choices(ListingSettings, Seeded):
     """How a model is to score images."""
 
     associations: Literal["continuous", "binary"] = setting(
@@ -59,5 +60,5 @@ class AttributeSettings(Choices):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextLengthSettings(Seeded):
+class TextLengthSettings(ListingSettings, Seeded):
     words: tuple[int, ...] = setting((25, 50, 100, 200, 400, 600, 800, 1000), "Lengths to cut articles to.", least=20)

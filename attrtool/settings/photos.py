@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from attrtool import hub
@@ -45,7 +46,36 @@ def _shard_of_array() -> tuple[int, int]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class EncoderSettings(Settings):
+class ListingSettings(Settings):
+    """What may be said of a table or a folder of photos (docs/photos.md). What is None is worked out."""
+
+    image_column: str | None = setting(None, "Column of a table that names the photos.", metavar="NAME")
+    class_column: str | None = setting(None, "Column of a table that holds the classes.", metavar="NAME|none")
+    image_folder: Path | None = setting(
+        None,
+        "Where a table's photos are.",
+        parse=Path,
+        metavar="FOLDER",
+        shown="the table's folder",
+        reads=True,
+        recorded=False,
+    )
+    class_depth: int | None = setting(None, "Level of the subfolders that name the classes.", least=1)
+    boxes: Path | None = setting(
+        None,
+        "Table or MegaDetector JSON of boxes. Each counts as a photo.",
+        metavar="FILE",
+        parse=Path,
+        reads=True,
+        recorded=False,
+    )
+    box_confidence: float | None = setting(
+        None, "Least confidence of a box.", least=0, most=1, metavar="P", shown="the detector's advice, or 0.2"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderSettings(ListingSettings):
     """How photos become features."""
 
     backbone: tuple[str, ...] = setting(

@@ -5,10 +5,11 @@ from typing import Literal
 
 from attrtool.errors import UsageError
 from attrtool.settings import Seeded, setting
+from attrtool.settings.photos import ListingSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShotSettings(Seeded):
+class ShotSettings(ListingSettings, Seeded):
     """The method, and all that the second paper's Algorithm 1 leaves to choose."""
 
     method: Literal["prototype", "autoencoder"] | None = setting(

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from attrtool.settings import Settings
 from attrtool.settings.answers import PredictSettings
+from attrtool.settings.photos import ListingSettings
 from attrtool.stages.declaration import PHOTOS, Input, stage
 from attrtool.stages.training import NEW_ARTICLES
 
@@ -29,7 +29,7 @@ _INPUTS = Input(PHOTOS, metavar="INPUT...", many=True, folder=True)
     PredictSettings,
     "model.h5 photo.jpg --explain --format table",
     model=Input("model"),
-    inputs=_INPUTS,
+    inputs=replace(_INPUTS, labelled=False),
     articles=NEW_ARTICLES,
 )
 def predict(model: Model, inputs: Photos, articles: Articles | None, settings: PredictSettings) -> Iterator[Answer]:
@@ -46,8 +46,8 @@ def predict(model: Model, inputs: Photos, articles: Articles | None, settings: P
     return with_failures(answers, inputs, features)
 
 
-@stage("encode", Settings, "model.h5 features.h5 -o attributes.h5", model=Input("model"), inputs=_INPUTS)
-def encode(model: Model, inputs: Photos, settings: Settings) -> Features:
+@stage("encode", ListingSettings, "model.h5 features.h5 -o attributes.h5", model=Input("model"), inputs=_INPUTS)
+def encode(model: Model, inputs: Photos, settings: ListingSettings) -> Features:
     """Describe images by their attributes, for your own tools.
 
     The result is a features artifact with a column an attribute, followed by the non-semantic part of a hybrid model.

@@ -23,6 +23,7 @@ class Input:
     many: bool = False
     folder: bool = False  # it may be a folder
     dash: bool = False  # it may be standard input
+    labelled: bool = True  # the classes of its photos are read
     address: bool = False  # it may be a wiki's address
 
 

@@ -13,6 +13,7 @@ from attrtool import files
 from attrtool.encoders import checkpoints, ranks
 from attrtool.errors import Incomplete
 from attrtool.settings import Settings
+from attrtool.settings.photos import ListingSettings
 from attrtool.stages.declaration import PHOTOS, Input, Stage
 from attrtool.storage.headers import Provenance, read_provenance
 
@@ -44,16 +45,22 @@ def execute(stage: Stage, given: Given, settings: Settings, outputs: Sequence[Pa
 
 def call(stage: Stage, given: Given, settings: Settings) -> Any:
     """Read a stage's inputs, and return what its function makes of them."""
-    inputs = {name: _read(declared, given.get(name)) for name, declared in stage.inputs.items()}
+    inputs = {name: _read(declared, given.get(name), settings) for name, declared in stage.inputs.items()}
     return stage.function(**inputs, settings=settings)
 
 
-def _read(declared: Input, value: Any) -> Any:
+def _read(declared: Input, value: Any, settings: Settings) -> Any:
     if not (value and declared.kind):
         return value
     from attrtool import kinds, photos
 
-    return photos.read_photos(*_each(value)) if declared.kind == PHOTOS else kinds.KINDS[declared.kind].load(value)
+    if declared.kind != PHOTOS:
+        return kinds.KINDS[declared.kind].load(value)
+    return photos.read_photos(*_each(value), settings=_listing(settings), labelled=declared.labelled)
+
+
+def _listing(settings: Settings) -> ListingSettings:
+    return settings if isinstance(settings, ListingSettings) else ListingSettings()
 
 
 def _each(value: Any) -> tuple[Any, ...]:
@@ -70,13 +77,16 @@ def _save(result: Any, outputs: Sequence[Path], provenance: Provenance) -> None:
 def provenance_of(stage: Stage, given: Given, settings: Settings) -> Provenance:
     """Return the digests of the inputs, and the settings that can change the result."""
     inputs = {
-        name: [_digest(declared, one) for one in _each(given.get(name))] for name, declared in stage.inputs.items()
+        name: [_digest(declared, one, settings) for one in _each(given.get(name))]
+        for name, declared in stage.inputs.items()
     }
     options = {name: getattr(settings, name) for name, option in settings.options().items() if option.recorded}
     for name, option in settings.options().items():
         if option.pretrained:
             folders = [path for path in map(Path, _each(options[name])) if path.is_absolute() and path.is_dir()]
             inputs[name] = list(map(files.digest, folders))
+    if boxes := _listing(settings).boxes:
+        inputs["boxes"] = [files.digest(boxes)]
     return Provenance(
         command=stage.name,
         options=msgspec.json.decode(msgspec.json.encode(options, enc_hook=str, order="sorted")),
@@ -84,11 +94,14 @@ def provenance_of(stage: Stage, given: Given, settings: Settings) -> Provenance:
     )
 
 
-def _digest(declared: Input, value: Path | str) -> str:
+def _digest(declared: Input, value: Path | str, settings: Settings) -> str:
     if isinstance(value, str):
         return value
+    from attrtool.inputs import bounds
     from attrtool.inputs.images import list_images, names_images
 
+    bounds.check_text(value)  # before the digest, which would read all of it
     if declared.kind == PHOTOS and value.is_file() and names_images(value):  # a table's images count too
-        return f"{files.digest(value)}+{files.digest_of_listed(list_images(value).paths)}"
+        listed = list_images(value, settings=_listing(settings), labelled=False)
+        return f"{files.digest(value)}+{files.digest_of_listed(listed.paths)}"
     return files.digest(value)

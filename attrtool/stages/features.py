@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def extract_features(images: Photos, settings: ExtractionSettings) -> Features:
     """Turn images into features with pretrained networks.
 
-    IMAGES is a folder with a subfolder a class, or a CSV of path and class. An interrupted run resumes.
+    IMAGES is a folder with a subfolder a class, or a table of photos. An interrupted run resumes.
     """
     from attrtool.encoders.extraction import extract
     from attrtool.inputs.images import Images

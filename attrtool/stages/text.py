@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attrtool.errors import AttrtoolError, Incomplete, UsageError
+from attrtool.errors import Incomplete, UsageError
 from attrtool.settings import Settings
 from attrtool.settings.text import SourceSettings, TfIdfSettings, TopicSettings, VocabularySettings
 from attrtool.stages.declaration import Input, stage
@@ -30,10 +30,10 @@ TITLES = Input(help="CSV of class,title that overrides the choice of page.", das
     json=True,
     classes=Input(dash=True, required=False),
     sources=Input(
-        help="A wiki, a folder of <class>.txt, a dump or an articles.json; by default, wikipedia. "
+        help="A wiki, a folder or a file of notes, a dump or an articles.json; by default, wikipedia. "
         "The first that has a class serves it.",
         flag="--source",
-        metavar="URL|FOLDER|DUMP",
+        metavar="URL|FOLDER|FILE",
         many=True,
         folder=True,
         dash=True,
@@ -46,7 +46,7 @@ def fetch_articles(
 ) -> Articles:
     """Find the articles that describe each class.
 
-    CLASSES is a list of names, or of synsets with their terms. Without it, every article in a folder is a class.
+    CLASSES is a list of names, or of synsets with their terms. Without it, the classes are those of your notes.
     """
     from attrtool.articles import fetch, rate_limits
     from attrtool.articles import sources as kinds
@@ -54,11 +54,9 @@ def fetch_articles(
     from attrtool.inputs.titles import write_titles
 
     if classes is None and not any(map(kinds.has_class_names, sources)):
-        cause = f"{sources[0]} is neither a folder of articles nor the JSON of some; " if sources else ""
-        raise UsageError(f"{cause}give a list of CLASSES, or a folder of articles as --source")
+        cause = f"{sources[0]} names no classes of its own; " if sources else ""
+        raise UsageError(f"{cause}give a list of CLASSES, or your notes as --source")
     listed = read_classes(classes) if classes else None
-    if listed == []:
-        raise AttrtoolError(f"{classes}: no class to find an article for; write one name a line")
     limits = rate_limits.RateLimits(
         settings.contact, settings.rate, settings.timeout, settings.retries, settings.maxlag
     )
@@ -89,7 +87,7 @@ def tfidf(articles: Articles, unseen: Path | Sequence[str] | None, settings: TfI
 
     return fit(
         articles,
-        unseen if isinstance(unseen, Sequence) else read_names(unseen),
+        unseen if isinstance(unseen, Sequence) else read_names(unseen, (entry.name for entry in articles.classes)),
         weighting=settings.weighting,
         max_words=settings.max_words,
         language=settings.language,

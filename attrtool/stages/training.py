@@ -112,7 +112,7 @@ def train_attributes(assoc: Associations, features: Photos, settings: TrainingSe
     model=Input("model"),
     shots=Input(PHOTOS, folder=True, required=False),
     articles=NEW_ARTICLES,
-    unlabelled=Input(PHOTOS, "Images or features without labels to learn from too.", folder=True),
+    unlabelled=Input(PHOTOS, "Images or features without labels to learn from too.", folder=True, labelled=False),
 )
 def augment(
     model: Model, shots: Photos | None, articles: Articles | None, unlabelled: Photos | None, settings: ShotSettings

@@ -5,7 +5,8 @@ from PIL import Image
 
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.boxes import WHOLE
-from attrtool.inputs.images import PhotoOptions, list_images
+from attrtool.inputs.images import list_images
+from attrtool.settings.photos import ListingSettings
 
 BOX, OTHER = (0.1, 0.2, 0.5, 0.8), (0.5, 0.0, 1.0, 0.5)
 
@@ -18,7 +19,7 @@ def boxed(tmp_path):
 
     def read(text, name="boxes.csv", **options):
         (tmp_path / name).write_text(text)
-        images = list_images(tmp_path / "photos", options=PhotoOptions(boxes=tmp_path / name, **options))
+        images = list_images(tmp_path / "photos", settings=ListingSettings(boxes=tmp_path / name, **options))
         return [(photo.name, photo.label, photo.box) for photo in images.photos()]
 
     return read
@@ -60,7 +61,7 @@ def test_megadetector_gives_a_row_to_each_sure_box(boxed):
 def test_a_table_of_photos_may_give_each_box_its_class(boxed, tmp_path):
     boxed("image,class,box\nphotos/fox/1.jpg,fox,0.1 0.2 0.5 0.8\nphotos/fox/1.jpg,hen,0.5 0 1 0.5\n")
     for boxes in (None, tmp_path / "boxes.csv"):
-        images = list_images(tmp_path / "boxes.csv", options=PhotoOptions(boxes=boxes))
+        images = list_images(tmp_path / "boxes.csv", settings=ListingSettings(boxes=boxes))
         assert [(photo.label, photo.box) for photo in images.photos()] == [("fox", BOX), ("hen", OTHER)]
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import PhotoOptions, list_images
+from attrtool.inputs.images import list_images
+from attrtool.settings.photos import ListingSettings
 from tests.inputs.builders import classes_of, touch
 
 
@@ -64,7 +65,7 @@ def test_listing_needs_no_torch(tmp_path):
 
 def listed(folder, names, **options):
     touch(folder, *names.split())
-    images = list_images(folder, options=PhotoOptions(**options))
+    images = list_images(folder, settings=ListingSettings(**options))
     found = dict(zip(images.names, classes_of(images), strict=True))
     return [found.get(name, "absent") for name in names.split()]
 

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import PhotoOptions, list_images
+from attrtool.inputs.images import list_images
+from attrtool.settings.photos import ListingSettings
 from tests.inputs.builders import classes_of, ods, touch, xlsx
 
 
@@ -14,7 +15,7 @@ def listed(tmp_path):
     def read(content, name="list.csv", **options):
         if content is not None:
             (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content), newline="")
-        return list_images(tmp_path / name, options=PhotoOptions(**options))
+        return list_images(tmp_path / name, settings=ListingSettings(**options))
 
     return read
 
@@ -136,7 +137,7 @@ def test_an_ambiguous_table_is_refused(listed, text, message):
 def test_options_settle_a_table(listed, tmp_path):
     (tmp_path / "tables").mkdir()
     text = "Foto,Vorher,Art,Ort,Group\n1,2.png,café,Wald,a\n2,b/1.jpg,dog,See,\n"
-    images = listed(text, "tables/t.csv", image_column="Foto", class_column="art", folder=tmp_path)
+    images = listed(text, "tables/t.csv", image_column="Foto", class_column="art", image_folder=tmp_path)
     assert_right(images, tmp_path)
     assert images.groups == ["a", ""]
     assert listed(text, image_column="Vorher", class_column="none").classes == []

@@ -14,7 +14,7 @@ from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.artifacts.network import Network
 from attrtool.encoders import devices, inference
 from attrtool.encoders.batches import Pictures, Unreadable
-from attrtool.inputs.images import Images, file_digests
+from attrtool.inputs.images import Images
 from attrtool.methods.al_halah import architectures, training_loop
 from attrtool.methods.al_halah.architectures import AttributeNet
 from attrtool.settings.training import NetworkSettings
@@ -98,7 +98,9 @@ def on_images(network: Network, images: Images, device: str = "auto") -> Feature
     found = [np.empty((0, len(network.weights["attributes.bias"])), np.float32)]
     with devices.fitting_in(where):
         net = AttributeNet.restored(network).requires_grad_(False).to(where)
-        with closing(inference.apply(net, Pictures(images.paths, network.size), where, "attributes")) as batches:
+        with closing(
+            inference.apply(net, Pictures(images.paths, network.size, images.boxes), where, "attributes")
+        ) as batches:
             for batch in batches:
                 unreadable.add(batch.failures)
                 found.append(batch.values[batch.readable].sigmoid().numpy())
@@ -109,6 +111,8 @@ def on_images(network: Network, images: Images, device: str = "auto") -> Feature
         labels=kept.labels,
         classes=kept.classes,
         images=kept.names,
-        file_digests=file_digests(kept.paths),
+        file_digests=kept.digests(),
+        boxes=kept.boxes,
+        groups=kept.groups,
         skipped={"images": [images.names[row] for row in causes], "causes": list(causes.values())},
     )

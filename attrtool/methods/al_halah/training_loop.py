@@ -158,7 +158,7 @@ class _Run:
     def _batches(self) -> Generator[Batch, None, None]:
         jobs = self.schedule.jobs(self.step)
         if isinstance(self.data, Images):
-            return Pictures(self.data.paths, self.objective.net.kind.size).load(jobs, self.device)
+            return Pictures(self.data.paths, self.objective.net.kind.size, self.data.boxes).load(jobs, self.device)
         return feature_batches(self.data, jobs, self.settings.batch_size)
 
     def _learn(self, batch: Batch) -> Tensor:
