@@ -13,7 +13,7 @@ import regex
 from attrtool import names
 from attrtool.text import phrases_tags as tags
 
-READ_WORDS = 200  # of a description's most pictorial sentences
+READ_WORDS = 240  # of a description's most pictorial sentences
 MOST_PHRASES = 32
 _LONGEST_CLAUSE = 100  # characters
 
@@ -39,6 +39,8 @@ _GRAMMAR = regex.compile(
             rf"(?P<quality>{_QUALITY}){_THINGS}",  # a black throat and bib
             rf"(?P<quality>{_STATE})(?P<thing>u)",  # yellow below
             r"(?P<thing>[NM][MS])",  # wing bars
+            rf"(?P<thing>[NP]o{_STATE})",  # shades of pink
+            rf"(?P<quality>(?=[AR]?L[,Ct]){_STATE})",  # from white to deep purple
             rf"(?<=IR*BR*D?|^)(?P<quality>{_STATE})",  # it is bright red
         ]
     )
@@ -130,8 +132,7 @@ def _english_phrases(sentences: list[str], name: str) -> Iterator[Phrase]:
     for reading in sorted(chosen, key=readings.index):
         for candidate in reading.candidates:
             if is_note or candidate.is_pictorial or candidate.head in parts:
-                if is_note or candidate.is_ascribed or reading.worth == 2:
-                    yield Phrase(candidate.text, reading.sentence)
+                yield Phrase(candidate.text, reading.sentence)
 
 
 def _read(sentence: str, own_name: regex.Pattern[str], name_words: list[str]) -> _Reading:
