@@ -15,24 +15,31 @@ from attrtool.text import phrases_tags as tags
 
 READ_WORDS = 240  # of a description's most pictorial sentences
 MOST_PHRASES = 32
+_NOTE_WORDS = 300  # a longer description is an article
+_ENOUGH_PHRASES = 8  # from sentences that plainly describe; with fewer, doubtful ones are read too
+_LISTED_WORDS = 4  # a line of a note that is this short may be a phrase as it stands
 _LONGEST_CLAUSE = 100  # characters
 
 # A full stop after a single letter is likelier an abbreviation ("P. major", "e.g. this") than an end.
 _SENTENCE_BREAK = regex.compile(
     r"\n|(?<=[.!?])(?<!\b\p{L}\.|\b(?:St|sp|spp|var|cf)\.)\s+|(?<=\p{Ll}{2}[.!?])(?=\p{Lu})|(?<=[。！？])"  # noqa: RUF001
 )
-_CLAUSE_BREAK = regex.compile(r"[,;:.!?](?:\s|$)|[，、；：。！？]")  # noqa: RUF001
+_CLAUSE_BREAK = regex.compile(r"(?<!\d)[,;:!?]|[,.](?:\s|$)|[、。]")
+_FOREIGN_DENIAL = regex.compile(
+    r"\b(?:kein\w*|nicht|nie|ohne|pas|sans|sin|sem|senza|geen|zonder|не|без)\b|没|沒|无|無|不[是具带]"
+)
 _ASIDE = regex.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 
 # The letters are explained in `phrases_tags`.
 _QUALITY = r"(?:R*[LAV](?:(?:,?[Ct]|,)?R*[LAV]){0,5})"
 _STATE = rf"(?=R*[LA]|R*V[,C]){_QUALITY}"  # after a verb, a participle alone is a passive
 _THING = r"(?:[NM]{0,2}[NMPS])"
-_THINGS = rf"(?P<thing>{_THING})(?:(?:,D?(?P<thing>{_THING})){{0,4}},?CD?(?P<thing>{_THING})(?![LAVB]))?"
+_SUBJECTS = rf"(?P<thing>{_THING})(?:(?:,D?(?P<thing>{_THING})){{0,4}},?CD?(?P<thing>{_THING}))?"
+_THINGS = rf"{_SUBJECTS}(?!(?<=CD?{_THING})[NMPS]*[LAVB])"
 _GRAMMAR = regex.compile(
     "|".join(
         [
-            rf"(?<![pno]D?[NM]?){_THINGS}(?:oD?[NPI])?v?R?BR*D?(?P<quality>{_STATE})(?![NMPSLAV])",  # the tail is black
+            rf"(?<![pno]D?[NM]?){_SUBJECTS}(?:oD?[NPI])?v?R?BR*D?(?P<quality>{_STATE})(?![NMPSLAV])",  # the tail is red
             rf"(?P<quality>{_STATE})nD?{_THINGS}",  # brown on the back
             rf"(?P<quality>{_QUALITY})(?P<thing>{_THING}o{_QUALITY}?{_THING})",  # neat rows of green crops
             rf"(?P<thing>{_THING}o{_QUALITY}{_THING})",  # a network of fine cracks
@@ -42,12 +49,25 @@ _GRAMMAR = regex.compile(
             rf"(?P<thing>[NP]o{_STATE})",  # shades of pink
             rf"(?P<quality>(?=[AR]?L[,Ct]){_STATE})",  # from white to deep purple
             rf"(?<=IR*BR*D?|^)(?P<quality>{_STATE})",  # it is bright red
+            rf"(?<=[hw]D?){_THINGS}",  # with boats and piers
         ]
     )
 )
-_ASCRIBES = regex.compile(r"[hwyB]")
-# A denial lasts to the end of its clause. What is said of others lasts until the text turns back to the class.
-_NOT_ITS_OWN = regex.compile(r"![^,;bw]*|^~[^,;]*|~[^;y]*")
+_ASCRIBED = regex.compile(r"(?r)[hwyB;][LAVRDNMPSCo,t]*$")  # matches the letters before a phrase
+_NOT_ITS_OWN = regex.compile(
+    "|".join(
+        [
+            r"![LAVRDNMPS,]*O[^,;bw]*",  # no crest, mask or bib
+            r"!(?:(?!C[DhBI])[^,;bw])*",  # no tail and no orange
+            r"[^,;bC]*BR*[x!](?![LAV])",  # the red spots are absent
+            r"k[^,;w]*(?:,q[^;]*)?",  # resembles the grey heron, which has
+            r"^~[^,;]*",  # unlike the grey heron, it
+            r"~[^;y]*",  # is told from the grey heron by
+        ]
+    )
+)
+# Such a word mostly begins another class's name, as in "brown-headed cowbird".
+_EPITHET = regex.compile(r"\w-(?:head|bill|tail|wing|neck|throat|breast|back|belli|crown|rump|foot|ey|fac|leav)ed$")
 
 
 @dataclass(frozen=True)
@@ -65,7 +85,7 @@ class _Candidate:
     text: str
     head: str  # its last noun, or "" if it has none
     is_pictorial: bool  # it has a word of colour, pattern or shape
-    is_ascribed: bool  # it follows a word like "has" or "with"
+    is_ascribed: bool  # it follows a word like "has" or "with", or stands in a list
 
 
 @dataclass(frozen=True)
@@ -113,42 +133,65 @@ def _clauses(sentences: list[str], name: str) -> Iterator[Phrase]:
     for sentence in sentences:
         for clause in _CLAUSE_BREAK.split(own_name.sub(" ", _bare(sentence))):
             text = " ".join(clause.split())[:_LONGEST_CLAUSE]
-            if len(regex.findall(r"\p{L}", text)) > 1:
+            if len(regex.findall(r"\p{L}", text)) > 1 and not _FOREIGN_DENIAL.search(text):
                 yield Phrase(text, sentence)
 
 
 def _english_phrases(sentences: list[str], name: str) -> Iterator[Phrase]:
-    own_name = _name_pattern(name)
-    readings = [_read(sentence, own_name, names.key(name).split()) for sentence in sentences]
-    # In a note, every phrase is likely to be about looks. An article also has range, diet and history.
-    is_note = sum(reading.words for reading in readings) <= READ_WORDS
-    # The limit is on words and not on phrases, so that striking out one phrase does not let another in.
-    chosen, left = [], READ_WORDS
-    for reading in sorted(readings, key=lambda reading: -reading.worth):
-        if left > 0 and (reading.worth or is_note):
-            chosen.append(reading)
-            left -= reading.words
+    # In a note, any phrase is likely to be about looks. An article also has range, diet and history.
+    is_note = sum(len(sentence.split()) for sentence in sentences) <= _NOTE_WORDS
+    own_name, name_words = _name_pattern(name), names.key(name).split()
+    readings = [_read(line, own_name, name_words) for line in sentences if is_note or tags.has_looks(line)]
+    chosen = readings if is_note else _most_pictorial(readings)
     parts = {candidate.head for reading in chosen for candidate in reading.candidates if candidate.is_pictorial}
-    for reading in sorted(chosen, key=readings.index):
+    for reading in chosen:
         for candidate in reading.candidates:
-            if is_note or candidate.is_pictorial or candidate.head in parts:
+            is_part = candidate.head in parts and " " in candidate.text
+            if candidate.is_pictorial or (candidate.is_ascribed and (is_note or is_part)):
                 yield Phrase(candidate.text, reading.sentence)
 
 
+def _most_pictorial(readings: list[_Reading]) -> list[_Reading]:
+    """Return the sentences to read, in their order."""
+    plain = sum(len(reading.candidates) for reading in readings if reading.worth == 2)
+    least = 2 if plain >= _ENOUGH_PHRASES else 1
+    # The limit is on words and not on phrases, so that striking out one phrase does not let another in.
+    chosen, left = set(), READ_WORDS
+    for reading in sorted(readings, key=lambda reading: -reading.worth):
+        if left > 0 and reading.worth >= least:
+            chosen.add(reading.sentence)
+            left -= reading.words
+    return [reading for reading in readings if reading.sentence in chosen]
+
+
 def _read(sentence: str, own_name: regex.Pattern[str], name_words: list[str]) -> _Reading:
-    words, letters = tags.tag(own_name.sub(tags.CLASS, _bare(sentence)))
-    letters = _NOT_ITS_OWN.sub(lambda match: "." * len(match[0]), letters)
+    words, tagged = tags.tag(own_name.sub(tags.CLASS, _bare(sentence)))
+    letters = _NOT_ITS_OWN.sub(lambda match: "." * len(match[0]), tagged).replace("O", "C")
+    if len(words) <= _LISTED_WORDS and regex.fullmatch(r"[LAVR?]*[NMPS?Z]+", letters):
+        found = [(list(range(len(words))), True, True)]
+    else:
+        found = list(_matches(letters))
     candidates = []
+    for places, has_head, is_ascribed in found:
+        own = [words[place] for place in places]
+        head = own[-1].removesuffix("s") if has_head else ""
+        is_pictorial = any(letters[place] in "LMS" for place in places)
+        # In an article on a tern, "the royal tern" is another class.
+        is_kin = [head] == name_words[-1:] and letters[places[-1]] in "NP"
+        is_kin = is_kin and (words[places[0] - 1] == "the" or not is_pictorial)
+        is_other = is_kin or (len(own) > 1 and _EPITHET.search(own[-2]) and words[places[0] - 1] != "a")
+        is_telling = head or (is_pictorial and (len(own) > 1 or own[0] not in tags.SHAPES))
+        if is_telling and not is_other and not set(own) <= set(name_words):
+            candidates.append(_Candidate(" ".join(own).replace(" ,", ","), head, is_pictorial, is_ascribed))
+    return _Reading(sentence, len(words), candidates)
+
+
+def _matches(letters: str) -> Iterator[tuple[list[int], bool, bool]]:
+    """Yield the places of each phrase's words, whether it ends in a thing, and whether it is ascribed."""
+    has_no_verb = not regex.search(r"[.?ZBhv]", letters)
     for match in _GRAMMAR.finditer(letters):
         quality = range(*match.span("quality"))
+        is_ascribed = has_no_verb or bool(_ASCRIBED.match(letters[: match.start()]))
+        is_ascribed |= "B" in match[0] and "L" in match[0]
         for start, end in match.spans("thing") or [(0, 0)]:
-            places = [*quality, *range(start, end)]
-            own = [words[place] for place in places]
-            head = words[end - 1].removesuffix("s") if end else ""
-            is_pictorial = any(letters[place] in "LMS" for place in places)
-            # In an article on a tern, "the royal tern" is another class.
-            is_relative = [head] == name_words[-1:] and letters[end - 1] in "NP" and words[places[0] - 1] == "the"
-            if (is_pictorial or head) and not is_relative and not set(own) <= set(name_words):
-                is_ascribed = bool(_ASCRIBES.search(letters, max(match.start() - 8, 0), match.end()))
-                candidates.append(_Candidate(" ".join(own).replace(" ,", ","), head, is_pictorial, is_ascribed))
-    return _Reading(sentence, len(words), candidates)
+            yield [*quality, *range(start, end)], end > 0, is_ascribed

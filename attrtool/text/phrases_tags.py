@@ -1,52 +1,72 @@
 """Tagging English for the grammar of `phrases`. Each word becomes one letter.
 
-    L  a word of colour, pattern or shape    A  another adjective     R  an adverb of degree
-    M  a mark, such as "stripe"              N  another noun          S, P  their plurals
-    I  the class itself                      D  a determiner          B  a verb like "is"      v  a modal verb
-    C  and, or     t  to     o  of     n  on     w  with     b  but     u  above, below        y  by, its
-    !  a denial    ~  a turn to something else than the class's looks                          .  anything else
+L  a word of colour, pattern or shape     A  another adjective      V  a participle     R  an adverb
+M  a mark, such as "stripe"               N  another noun           S, P  their plurals
+I  the class itself                       D  a determiner           y  by, its
+B  a verb like "is"                       h  one like "has"         v  a modal verb
+C  and    O  or    b  but    t  to        o  of    n  on    w  with    p  in, at        u  above, below
+!  a denial                               x  absent                 ~  a turn away from the class's looks
+k  like, resembles                        q  which
+?, Z  a verb that may be a noun, or a plural                        .  anything else
 """
 
-from functools import cache
+from functools import lru_cache
 
 import regex
 
 from attrtool.text import english
 
 CLASS = "itself"  # stands in for the class's name
+SHAPES = frozenset(
+    "bright light round circular oval square rectangular flat curved hooked pointed long short narrow broad".split()
+)
 
+_REMEMBERED_WORDS = 2**18
 _TOKEN = regex.compile(r"'s\b|n't|[\p{L}\p{N}]+(?:-[\p{L}\p{N}]+)*(?<!n(?='t))|[,;:]")
 _MARKS = frozenset("stripe streak spot bar band patch ring blotch dot marking line".split())
-_LOOKS = frozenset(
-    [form for forms in english.LOOKS.values() for form in forms if form not in _MARKS]
-    + "bright light round circular oval square rectangular flat curved hooked pointed long short narrow broad".split()
-)
+_LOOKS = SHAPES.union(form for forms in english.LOOKS.values() for form in forms) - _MARKS
 _LOOK_ENDING = regex.compile(r".-?(?:shaped|colou?red|hued|toned|tipped|edged)$|.-like$")
 _FIXED = {
     word: letter
     for letter, words in {
         "I": f"{CLASS} it they male males female females adult adults sexes species",
         "B": "is are be become becomes turn turns appear appears look looks",
-        "C": "and or",
+        "C": "and",
+        "O": "or",
+        "x": "absent missing",
         "t": "to",
         "o": "of",
         "n": "on",
         "w": "with",
-        "h": "has have having show shows feature features display displays",
+        "h": "see has have having show shows feature features display displays",
         "p": "in at from during for",
         "b": "but",
         "u": "above below underneath overall",
         "y": "by its",
-        "D": "'s their",
+        "D": "'s their as",
         "!": "no not n't never without lack lacks lacking nor neither",
-        "~": "than unlike like resemble resembles resembling similar confused related distinguished "
-        "egg eggs nest nests chicks song songs call calls feed feeds eat eats diet genus subspecies named called",
+        "k": "like resemble resembles resembling",
+        "q": "which whose",
+        "~": "than unlike similar confused related distinguished "
+        "egg eggs nest nests chicks song songs call calls feed feeds eat eats diet genus subspecies named called "
+        "breeds migrates habitat predators",
         ",": ",",
         ";": "; :",
     }.items()
     for word in words.split()
 }
-_BY_TAG = {"JJ": "A", "JJR": "A", "VBN": "V", "VBD": "V", "NN": "N", "NNP": "N", "NNS": "P", "DT": "D", "MD": "v", "RB": "R"}
+_BY_TAG = {
+    "JJ": "A",
+    "JJR": "A",
+    "VBN": "V",
+    "VBD": "V",
+    "NN": "N",
+    "NNP": "N",
+    "NNS": "P",
+    "DT": "D",
+    "MD": "v",
+    "RB": "R",
+}
 
 
 def is_english(text: str) -> bool:
@@ -55,6 +75,11 @@ def is_english(text: str) -> bool:
 
     words = regex.findall(r"\p{L}+", text[:2000].lower())
     return 2 * sum(len(word) for word in words if word in lexicon) >= sum(map(len, words))
+
+
+def has_looks(sentence: str) -> bool:
+    """Return whether a sentence has a word of colour, pattern or shape. It is much faster than `tag`."""
+    return any(map(_is_look, sentence.lower().split()))
 
 
 def tag(sentence: str) -> tuple[list[str], str]:
@@ -67,7 +92,12 @@ def tag(sentence: str) -> tuple[list[str], str]:
     return words, letters
 
 
-@cache
+@lru_cache(_REMEMBERED_WORDS)
+def _is_look(chunk: str) -> bool:
+    return any(_letter(word) in "LMS" for word in _TOKEN.findall(chunk))
+
+
+@lru_cache(_REMEMBERED_WORDS)
 def _letter(word: str) -> str:
     from textblob.en import parser
 
