@@ -16,7 +16,7 @@ from attrtool.inputs import feature_files, images
 from attrtool.kinds import load_any as load
 from attrtool.model import Model
 from attrtool.pipeline import recipe as recipes
-from attrtool.pipeline import running, work
+from attrtool.pipeline import running
 from attrtool.prediction.answers import Answer
 from attrtool.settings import Settings
 from attrtool.settings.answers import PredictSettings, ZeroShotSettings
@@ -66,7 +66,7 @@ def extract(*paths: Path | str, like: Model | None = None, recipe: Recipe = "def
     settings = _settings(ExtractionSettings, recipe, options)
     listed = images.list_images(*map(Path, paths), settings=settings)
     if like:
-        return like.encoders.embed(listed, settings.device, settings.allow_unreadable)
+        return like.encoders.features_of(listed, settings.device, settings.allow_unreadable)
     return stages.features.extract_features(listed, settings)
 
 
@@ -79,11 +79,20 @@ def mine(articles: Articles, unseen: Sequence[str] = (), *, recipe: Recipe = "de
     return stages.text.init_assoc(words, chosen, Settings())
 
 
-def train(associations: Associations, features: Features, *, recipe: Recipe = "default", **options: Any) -> Model:
-    """Learn from the seen classes' images: optimize-assoc and train-attributes."""
+def train(
+    associations: Associations,
+    features: Features | None = None,
+    *,
+    unlabelled: Features | None = None,
+    recipe: Recipe = "default",
+    **options: Any,
+) -> Model:
+    """Learn from whatever photos there are: train-attributes and, in the paper's recipe, optimize-assoc."""
     _check(options, OptimizeSettings, TrainingSettings)
-    optimized = stages.training.optimize_assoc(associations, features, OptimizeSettings.of(recipe, **options))
-    return stages.training.train_attributes(optimized, features, TrainingSettings.of(recipe, **options))
+    optimizing = OptimizeSettings.of(recipe, **options)
+    if features and (optimizing.is_joint or optimizing.method):
+        associations = stages.training.optimize_assoc(associations, features, optimizing)
+    return stages.training.train_attributes(associations, features, unlabelled, TrainingSettings.of(recipe, **options))
 
 
 def augment(
@@ -114,11 +123,13 @@ def evaluate(model: Model, features: Features, **options: Any) -> dict[str, Any]
     return stages.evaluation.zero_shot(model, features, None, _settings(ZeroShotSettings, "default", options)).figures
 
 
-def run(*images: Path | str, articles: Sequence[Path | str] | Path | str, output: Path | str, **options: Any) -> Model:
+def run(
+    *images: Path | str, articles: Sequence[Path | str] | Path | str = (), output: Path | str, **options: Any
+) -> Model:
     """Do what `attrtool run` does, and return the model. The keywords are its options."""
     sources = [articles] if isinstance(articles, Path | str) else articles
     given: dict[str, Any] = {
-        key: Path(options.pop(key)) for key in ("classes", "unseen", "shots", "titles") if key in options
+        key: Path(options.pop(key)) for key in ("classes", "unseen", "shots", "titles", "unlabelled") if key in options
     }
     given |= {key: options.pop(key) for key in ("recipe", "seed", "device") if key in options}
     names.require(list(options), sorted(RUN_OPTIONS), "options")
@@ -131,5 +142,4 @@ def run(*images: Path | str, articles: Sequence[Path | str] | Path | str, output
         options=options,
         **given,
     )
-    running.carry_out(recipes.plan(request))
-    return Model.load(request.work / work.MODEL)
+    return running.carry_out(recipes.plan(request)).model

@@ -10,7 +10,7 @@ import secrets
 import sys
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from itertools import islice
@@ -26,7 +26,8 @@ STANDARD_STREAM = Path("-")
 _CODE_PAGES = "cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 cp932 cp949 gb18030 big5".split()
 
 # No stage reads these from a folder. They are results, scripts and logs, which people keep beside their inputs.
-_NEVER_READ = (".h5", ".json", ".html", ".log", ".out", ".sh")
+_NEVER_READ = (".h5", ".json", ".html", ".log", ".out", ".sh", "predictions.csv", "labels.csv")
+_SMALL_BYTES = 2**16
 _ABANDONED_SECONDS = 24 * 3600
 _SLOW_TO_DIGEST_BYTES = 16 * 2**20
 
@@ -145,7 +146,7 @@ def writing(target: Path) -> Iterator[BinaryIO]:
 
 
 def digest(path: Path) -> str:
-    """Return the SHA-256 of a file's bytes, or of the names, sizes and modification times below a folder."""
+    """Return the SHA-256 of a file's bytes, or of the names and the states of the files below a folder."""
     if path == STANDARD_STREAM:
         return hashlib.sha256(_standard_input()).hexdigest()
     if path.is_dir():
@@ -164,13 +165,7 @@ def _digest_of_bytes(path: Path, version: tuple[int, ...]) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def digest_of_listed(paths: Iterable[Path]) -> str:
-    """Return the SHA-256 of the sizes and modification times of some files, which need not exist."""
-    states = (path.stat() if path.is_file() else None for path in paths)
-    return hashlib.sha256(repr([state and (state.st_size, state.st_mtime_ns) for state in states]).encode()).hexdigest()
-
-
-def _listing(folder: Path, prefix: str = "", above: tuple[Path, ...] = ()) -> Iterator[tuple[str, int, int]]:
+def _listing(folder: Path, prefix: str = "", above: tuple[Path, ...] = ()) -> Iterator[tuple[str, object]]:
     real = folder.resolve()
     if any(parent.is_relative_to(real) for parent in above):
         return  # a link that leads back up
@@ -181,4 +176,6 @@ def _listing(folder: Path, prefix: str = "", above: tuple[Path, ...] = ()) -> It
             yield from _listing(Path(entry), f"{prefix}{entry.name}/", (*above, real))
         elif entry.is_file() and (not entry.name.endswith(_NEVER_READ) or entry.name.endswith(".coco.json")):
             status = entry.stat()
-            yield prefix + entry.name, status.st_size, status.st_mtime_ns
+            # A program can put a file's modification time back, but not its change time.
+            state = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            yield prefix + entry.name, digest(Path(entry)) if status.st_size <= _SMALL_BYTES else state

@@ -69,7 +69,10 @@ class Model(Classes, Hdf5Artifact):
         for scorer in self.scorers + self.standby:
             if isinstance(scorer, kind):
                 return scorer
-        raise AttrtoolError("this needs a model that was trained on the features of seen classes, and not on pixels")
+        raise AttrtoolError(
+            "this needs a model that was trained on the features of seen classes, as by `train-attributes --predictor "
+            "prototype`, and not on pixels or captions"
+        )
 
     def answering_by(self, scorer: Scorer) -> "Model":
         """Return the model with this scorer alone at work, and those of other kinds on standby."""
@@ -81,10 +84,10 @@ class Model(Classes, Hdf5Artifact):
         detect = self.detector.reader(self, device)
         return (detect(rows) for _, rows in features.blocks())
 
-    def with_classes(self, classes: Sequence[str]) -> tuple["Model", Indices]:
+    def with_classes(self, classes: Sequence[str], device: str = "auto") -> tuple["Model", Indices]:
         """Return the model with all these classes, and their rows in it. New ones come last, by name."""
         grown, rows = self._grown(classes)
-        return grown.redescribed(grown.associations, rows[:0]), rows
+        return grown.redescribed(grown.associations, rows[:0], device), rows
 
     def with_articles(self, articles: Articles | None, device: str = "auto") -> "Model":
         """Return the model with these articles' classes, as if they had been listed as unseen.
@@ -102,8 +105,10 @@ class Model(Classes, Hdf5Artifact):
         """Return the model with associations in which the classes of these rows have new descriptions."""
         described = self.described | np.isin(np.arange(len(self.described)), rows)
         model = replace(self, associations=associations, described=described)
-        for group in ("scorers", "standby"):
-            setattr(model, group, [scorer.with_classes(model, rows, device) for scorer in getattr(model, group)])
+        model.scorers, model.standby = list(self.scorers), list(self.standby)
+        for group in (model.scorers, model.standby):
+            for place, scorer in enumerate(group):  # each sees the earlier ones as they now are
+                group[place] = scorer.with_classes(model, rows, device)
         return model
 
     def _grown(self, classes: Sequence[str]) -> tuple["Model", Indices]:
@@ -122,7 +127,8 @@ class Model(Classes, Hdf5Artifact):
         return model
 
     def summary(self) -> str:
-        shots = f", {len(self.shots.labels):,} shots" if self.shots else ""
+        kept = {"shots": self.shots.labels, "unlabelled photos": self.shots.unlabelled}
+        shots = "".join(f", {len(rows):,} {kind}" for kind, rows in kept.items() if len(rows))
         forecast = f"; forecast: {self.forecast}" if self.forecast and not self.shots else ""
         return (
             f"{(~self.unseen).sum():,} seen and {self.unseen.sum():,} unseen classes, "
@@ -140,6 +146,7 @@ class Model(Classes, Hdf5Artifact):
             "training_images": int(self.image_counts.sum()),
             "forecast": asdict(self.forecast) if self.forecast else None,
             "shots": len(self.shots.labels),
+            "unlabelled": len(self.shots.unlabelled),
             "views": None,
             "regularisers": None,
             **{key: value for scorer in self.scorers for key, value in scorer.details().items()},

@@ -1,5 +1,6 @@
 """From what a user gives a model, image files or features, to the rows that its scorers read."""
 
+import os
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -11,8 +12,10 @@ import numpy as np
 
 from attrtool.arrays import Indices, Matrix
 from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, named
-from attrtool.errors import AttrtoolError
+from attrtool.errors import AttrtoolError, UsageError
+from attrtool.inputs.features import joined
 from attrtool.inputs.images import Images, list_images
+from attrtool.rows import StackedRows
 from attrtool.scorers import Part
 from attrtool.settings.photos import EncoderSettings, ListingSettings
 from attrtool.storage.headers import is_hdf5, read_provenance
@@ -21,11 +24,11 @@ Photos = Features | Images  # as a stage is given them. Methods see only one of 
 
 
 def read_photos(*paths: Path, settings: ListingSettings | None = None, labelled: bool = True) -> Photos:
-    """Return one features artifact, or the image files of any files, folders and tables. See list_images."""
+    """Return the rows of features artifacts, or the image files of any files, folders and tables."""
     if stored := [path for path in paths if is_hdf5(path) or path.suffix in (".h5", ".hdf5") or _is_artifact(path)]:
-        if len(paths) > 1:
-            raise AttrtoolError(f"{stored[0]}: give one features artifact alone; import-features joins several")
-        features = Features.load(stored[0])
+        if len(paths) > len(stored):
+            raise AttrtoolError(f"{stored[0]}: give either features or image files, and not both")
+        features = joined([(path, Features.load(path)) for path in stored]) if stored[1:] else Features.load(stored[0])
         if settings and settings.boxes and features.boxes is None:
             raise AttrtoolError(f"{stored[0]}: these are features of whole photos; extract them with --boxes")
         return features
@@ -35,8 +38,18 @@ def read_photos(*paths: Path, settings: ListingSettings | None = None, labelled:
 
 
 def _is_artifact(path: Path) -> bool:
-    """Tell attrtool's own JSON, given by mistake, from a table of photos."""
+    """Tell an artifact of the wrong kind from a JSON table of photos."""
     return path.suffix == ".json" and read_provenance(path) is not None
+
+
+def with_paths(features: Features, images: Images) -> Features:
+    """Return the features that were extracted from some images, with each file's path as it was given."""
+    paths = {
+        name: os.fsencode(path).decode(errors="backslashreplace")
+        for name, path in zip(images.names, images.paths, strict=True)
+    }
+    failed = {"paths": [paths[name] for name in features.skipped["images"]]} if features.skipped else {}
+    return replace(features, paths=[paths[name] for name in features.images or []], skipped=features.skipped | failed)
 
 
 @dataclass(kw_only=True)
@@ -53,7 +66,9 @@ class Encoders(Part, ABC):
 
     def features_of(self, photos: Photos, device: str = "auto", tolerant: bool = False) -> Features:
         """Return the rows of either kind of input."""
-        return self.embed(photos, device, tolerant) if isinstance(photos, Images) else self.select(photos)
+        if isinstance(photos, Images):
+            return with_paths(self.embed(photos, device, tolerant), photos)
+        return self.select(photos)
 
 
 @dataclass(kw_only=True)
@@ -104,11 +119,49 @@ class FrozenEncoders(Encoders):
         return features
 
 
+def stacked(first: Features, second: Features) -> Features:
+    """Return the rows of both, without their labels."""
+    parts = [part for part in (first, second) if len(part.labels)]
+    if len(parts) < 2:
+        return parts[0] if parts else first
+    rows = StackedRows([part.values for part in parts])
+    return Features(matrices=[FeatureMatrix(rows)], labels=np.full(len(rows), -1), classes=[])
+
+
+def labelled_in(table: Path, encoders: Encoders, device: str) -> Features | None:
+    """Return the features and the classes of the photos in a labels.csv."""
+    from attrtool.inputs.labels import read_labels
+    from attrtool.inputs.photos import Photo
+
+    photos = [Photo(label.path, str(label.path), label.name, label.box) for label in read_labels(table)]
+    if not photos:
+        return None
+    features = encoders.features_of(Images.of(photos), device, tolerant=True)
+    # Of two copies of one photo, the one that was labelled last counts.
+    digests = np.arange(len(features.labels)) if features.file_digests is None else features.file_digests
+    return features.take(len(digests) - 1 - np.unique(digests[::-1], return_index=True)[1])
+
+
 def backbones_for(settings: EncoderSettings) -> list[Backbone]:
     """Return the encoders that the user chose."""
     from attrtool.encoders.backbones import choose
 
-    return [choose(name, settings.size, settings.frame) for name in settings.backbone]
+    return [
+        choose(name, settings.size, settings.frame or settings.usual_frame)
+        for name in settings.backbone or settings.usual_backbones
+    ]
+
+
+def require_chosen(features: Features, settings: EncoderSettings) -> None:
+    """Refuse options for extraction that stored features were not made with, since they would have no effect."""
+    made = features.backbones
+    names = not settings.backbone or list(settings.backbone) == [backbone.name for backbone in made]
+    sizes, frames = ({getattr(backbone, key) for backbone in made} for key in ("size", "frame"))
+    if not names or (settings.size and sizes != {settings.size}) or (settings.frame and frames != {settings.frame}):
+        raise UsageError(
+            f"{features.origin}: features from {named(made) or 'an unnamed backbone'}, which --backbone, --size and "
+            "--frame can't change; leave those out, or give the photos"
+        )
 
 
 def extraction_options(backbones: Sequence[Backbone]) -> str:

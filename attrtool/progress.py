@@ -10,6 +10,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _SECONDS_BETWEEN_LINES = 30
+_last_line = [time.monotonic()]  # shared, so that work made of many short loops shows too
 
 
 def track(steps: Iterable[T], label: str, total: int | None = None, unit: str = "it") -> Iterator[T]:
@@ -19,9 +20,8 @@ def track(steps: Iterable[T], label: str, total: int | None = None, unit: str = 
 
         yield from tqdm(steps, desc=label, total=total, unit=unit, leave=False, delay=0.5)
         return
-    last = time.monotonic()
     for done, step in enumerate(steps):
-        if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+        if time.monotonic() - _last_line[0] > _SECONDS_BETWEEN_LINES:
             log.info("%s: %s", label, f"{done:,} of {total:,}" if total else f"{done:,}")
-            last = time.monotonic()
+            _last_line[0] = time.monotonic()
         yield step

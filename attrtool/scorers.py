@@ -112,6 +112,10 @@ class Scoring(ABC):
     def terms(self, row: Vector, columns: Indices) -> list[Terms]:
         """Return the terms of one image's logit for each of these candidates."""
 
+    def unknown(self, rows: Matrix, logits: Matrix) -> Vector:
+        """Return each image's probability of showing none of the candidates, given all scorers' logits together."""
+        return np.zeros(len(rows))
+
     def adapt(self, batch: Features, log_prior: Vector) -> None:  # noqa: B027 (not every scorer can)
         """Learn from the unlabelled batch that is about to be scored. `log_prior` will be added to the logits."""
 
@@ -120,6 +124,7 @@ class Scoring(ABC):
 class Scorer(Part, ABC):
     """One kind of evidence for the classes. The logits of a model's scorers add up."""
 
+    most_unlabelled: ClassVar[int | None] = 8192  # images that it learns from, and that its model therefore keeps
     forecast: Forecast | None = None
 
     @abstractmethod
@@ -137,6 +142,10 @@ class Scorer(Part, ABC):
     def with_examples(self, model: "Model") -> Self:
         """Return the scorer once it has learned from all of `model.shots`. The earlier scorers already have."""
         return self
+
+    def names_alone(self, model: "Model") -> "Scorer | None":
+        """Return the scorer that knows only the classes' names, if this one reads names."""
+        return None
 
     def codes(self, model: "Model", features: Features, presences: Matrix) -> tuple[Matrix, Matrix]:
         """Return the semantic and the non-semantic part of what `encode` gives."""

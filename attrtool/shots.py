@@ -7,19 +7,21 @@ import numpy as np
 
 from attrtool.arrays import Indices, Matrix
 from attrtool.artifacts.features import Features, row_digests
+from attrtool.rows import ChosenRows, Rows, StackedRows, blocks
 
-MOST_UNLABELLED = 8192
+NONE = "(none)"  # the class of a photo that shows none of the classes
+_HELD_VALUES = 2**27  # more unlabelled rows than hold so many values stay in their files
 
 
 @dataclass(kw_only=True)
 class Shots:
-    """The labelled and the unlabelled images that `augment` was given, each in the order of their rows' digests."""
+    """The labelled and the unlabelled images that a model keeps, each in the order of their rows' digests."""
 
     rows: Matrix = field(default_factory=lambda: np.empty((0, 0), np.float32))  # (shots, width) as they were given
-    labels: Indices = field(default_factory=lambda: np.empty(0, int))
+    labels: Indices = field(default_factory=lambda: np.empty(0, int))  # -1 for none of the classes
     images: list[str] = field(default_factory=list)  # each one's file name, or its row's number where it came from
     digests: Indices = field(default_factory=lambda: np.empty(0, np.uint64))  # of each one's file; 0 if unknown
-    unlabelled: Matrix = field(default_factory=lambda: np.empty((0, 0), np.float32))  # (images, width)
+    unlabelled: Matrix | Rows = field(default_factory=lambda: np.empty((0, 0), np.float32))  # (images, width)
 
     def __bool__(self) -> bool:
         return bool(len(self.rows) or len(self.unlabelled))
@@ -40,8 +42,19 @@ class Shots:
             digests=np.concatenate([self.digests, digests]),
         )
 
-    def with_unlabelled(self, rows: Matrix) -> Self:
-        """Return the shots with more unlabelled images, less any that repeat or have a label."""
-        pool = np.concatenate([self.unlabelled.reshape(-1, rows.shape[1]), rows])
-        digests, first = np.unique(row_digests(pool), return_index=True)
-        return replace(self, unlabelled=pool[first[~np.isin(digests, row_digests(self.rows))][:MOST_UNLABELLED]])
+    def of_classes(self) -> Self:
+        """Return the shots without those that show none of the classes."""
+        return self.take(np.flatnonzero(self.labels >= 0))
+
+    def with_unlabelled(self, rows: Matrix | Rows, most: int | None) -> Self:
+        """Return the shots with more unlabelled images, less any that repeat or have a label.
+
+        Of more than `most`, those with the smallest digests stay: a random sample that doesn't depend on their order.
+        """
+        if not (parts := [part for part in (self.unlabelled, rows) if len(part)]):
+            return self
+        pool = StackedRows(parts)
+        digests, first = np.unique(np.concatenate([row_digests(pool[b]) for b in blocks(pool)]), return_index=True)
+        kept = ChosenRows(pool, first[~np.isin(digests, row_digests(self.rows))][:most])
+        is_small = most or len(kept) * kept.shape[1] <= _HELD_VALUES
+        return replace(self, unlabelled=kept[:].astype(np.float32, copy=False) if is_small else kept)

@@ -55,13 +55,16 @@ class Features(Hdf5Artifact):
     labels: Indices  # (images,) into `classes`; -1 for an image without a class
     classes: list[str]
     images: list[str] | None = None  # each row's file name
+    paths: list[str] | None = None  # each row's file as it was given, with its folder
     file_digests: Indices | None = None  # (images,) uint64, of each image file's bytes, and its box
     boxes: Matrix | None = None  # (images, 4) the part of its photo that each row is of; see Images
     groups: list[str] | None = None  # shared by the photos of one burst or specimen; empty for a photo with none
     columns: list[str] | None = None  # names of the columns, where they have any (from `encode`)
     unseen: list[str] = field(default_factory=list)  # a benchmark's own unseen classes
     held_out: Mask | None = None  # (images,) a benchmark's test images, which training leaves out
-    skipped: dict[str, list[str]] = field(default_factory=dict)  # unreadable files: "images" and their "causes"
+    skipped: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # unreadable files: "images", their "paths" and "causes"
     shard: Shard | None = None
 
     @property
@@ -97,6 +100,10 @@ class Features(Hdf5Artifact):
         """Yield all rows as float32, a few megabytes at a time, each block with its place."""
         return ((block, self.read(block)) for block in blocks(self.values))
 
+    def sample(self, count: int) -> Indices:
+        """Return up to `count` rows, drawn in a way that doesn't depend on their order."""
+        return np.argsort(digests_of_rows(self)[0])[:count]
+
     def take(self, rows: Indices) -> Self:
         """Return these rows as features of their own, without reading them."""
         return replace(
@@ -104,6 +111,7 @@ class Features(Hdf5Artifact):
             matrices=[replace(part, values=ChosenRows(part.values, rows)) for part in self.matrices],
             labels=self.labels[rows],
             images=None if self.images is None else [self.images[row] for row in rows],
+            paths=None if self.paths is None else [self.paths[row] for row in rows],
             file_digests=None if self.file_digests is None else self.file_digests[rows],
             boxes=None if self.boxes is None else self.boxes[rows],
             groups=None if self.groups is None else [self.groups[row] for row in rows],

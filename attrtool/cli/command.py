@@ -15,6 +15,7 @@ import click
 from click.core import ParameterSource
 
 from attrtool import stopping
+from attrtool.cli import replacing
 from attrtool.cli.options import InputPath, OutputPath
 from attrtool.errors import AttrtoolError, Interrupted, UsageError
 
@@ -127,6 +128,13 @@ def _check_outputs(ctx: click.Context) -> None:
             raise click.UsageError(f"cannot write {path}: it is write-protected")
         _try_writing(path, folder)
         files.remove_abandoned(path)
+    for param in ctx.command.params:
+        if isinstance(param.type, OutputPath) and param.type.is_own_kind and not ctx.params.get("for_run"):
+            for path in _paths_of(ctx, OutputPath)[param.name]:
+                replacing.require_own_kind(path, param.type.is_own_kind)
+    for path in [ctx.params[name] for name in ("sort_into", "pictures") if ctx.params.get(name)]:
+        if any(path.resolve().is_relative_to(one.resolve()) for one in inputs):
+            raise click.UsageError(f"{path} lies among the input's photos, where its files would be taken for more")
 
 
 def _try_writing(path: Path, folder: Path) -> None:

@@ -25,7 +25,7 @@ def demo(output: Path, recipe: str, seed: int, device: str) -> None:
 
     world = output / "world"
     earlier = work.read_sources(output)
-    if earlier != work.Sources() and not Path(earlier.images or "").match("world/images"):
+    if earlier.features and not Path(earlier.images or "").match("world/images"):
         raise AttrtoolError(f"{output} holds a run of your own, which the demo would replace; choose another -o")
     _draw(world, seed)
     request = recipes.Request(
@@ -41,7 +41,7 @@ def demo(output: Path, recipe: str, seed: int, device: str) -> None:
         stage_options={"topics": {"count": 20}, "extract-features": {"size": 112}},
     )
     plan = recipes.plan(request)
-    results, found = running.carry_out(plan), plan.split
+    outcome, found = running.carry_out(plan), plan.split
 
     model = api.Model.load(output / work.TEXT_ONLY_MODEL)
     photo = api.extract(world / "images" / found.unseen[0] / "00.png", like=model, device=device)
@@ -50,7 +50,7 @@ def demo(output: Path, recipe: str, seed: int, device: str) -> None:
         f"\nThis world is generated: {len(found.classes)} invented creatures in {world}. "
         f"Of {len(found.unseen)}, the model first saw only an article.\n\n"
         f"Attributes found: {', '.join(model.associations.attributes)}\n\n"
-        + "\n".join(running.summary(plan, results))
+        + "\n".join(running.summary(plan, outcome))
         + f"\n\nOne answer from the articles alone, and why:\n{as_table(record)}\n"
         f"See more with: attrtool report {shlex.quote(str(output))} -o report.html"
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from attrtool.cli import replacing
 from attrtool.cli.options import OutputPath
 from attrtool.cli.stage import stage_command
 from attrtool.stages import STAGES
@@ -24,15 +25,28 @@ def evaluate() -> None:
     """
 
 
-def _draw(result: Any, plot: Path | None, **_: Any) -> None:
+def _also_write(result: Any, plot: Path | None, table: tuple[Path, ...], **_: Any) -> None:
+    from attrtool.artifacts.evaluation import Evaluation
+    from attrtool.evaluation.tables import write_table
+
+    figures = (Evaluation.load(result) if isinstance(result, Path) else result).figures
+    for path in table:
+        write_table(path, figures)
     if plot:
-        from attrtool.artifacts.evaluation import Evaluation
         from attrtool.report.figures import save_plot
 
-        save_plot((Evaluation.load(result) if isinstance(result, Path) else result).figures, plot)
+        save_plot(figures, plot)
 
 
-_PLOT = click.Option(["--plot"], type=OutputPath(suffixes=(".png", ".svg", ".pdf")), help="Also draw the figures.")
+_PLOT = click.Option(
+    ["--plot"], type=OutputPath(replacing.plot, suffixes=(".png", ".svg", ".pdf")), help="Also draw the figures."
+)
+_TABLE = click.Option(
+    ["--table"],
+    type=OutputPath(replacing.artifact("evaluation"), suffixes=(".csv", ".tex")),
+    multiple=True,
+    help="Also write a table for a paper, as .csv or .tex. An -o that ends so gets only the table.",
+)
 for _name, _stage in STAGES.items():
     if _name.startswith("evaluate "):
-        evaluate.add_command(stage_command(_stage, _PLOT, then=_draw))
+        evaluate.add_command(stage_command(_stage, _PLOT, _TABLE, then=_also_write))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from attrtool.cli import replacing
 from attrtool.cli.command import command
 from attrtool.cli.options import InputPath, OutputPath, options_of
 from attrtool.settings.photos import SplitSettings
@@ -47,6 +48,7 @@ def export(artifact: Path, output: Path, binary: bool, features: Path | None, ho
     loaded = loaded.associations if isinstance(loaded, Model) else loaded
     if not isinstance(loaded, Associations | Features | Vocabulary):
         raise AttrtoolError(f"{artifact}: expected associations, a model, features or a vocabulary, got {loaded.kind}")
+    replacing.require_own_kind(output, replacing.export(loaded.kind))
     if isinstance(loaded, Associations) and features:
         images = Features.load(features)
         exports.write_benchmark(output, loaded, images, hold_out(images, holdout, seed), binary=binary, seed=seed)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from types import NoneType, UnionType
@@ -34,11 +35,13 @@ class InputPath(click.Path):
 
 
 class OutputPath(click.Path):
-    """A file that a command writes. It is checked before the work starts."""
+    """A file that a command writes. It is checked before the work starts, and replaced only if it `is_own_kind`."""
 
-    def __init__(self, *, dash: bool = False, suffixes: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, is_own_kind: Callable[[Path], bool] | None = None, *, dash: bool = False, suffixes: tuple[str, ...] = ()
+    ) -> None:
         super().__init__(dir_okay=False, readable=False, allow_dash=dash, path_type=Path)
-        self.suffixes = suffixes
+        self.is_own_kind, self.suffixes = is_own_kind, suffixes
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if self.suffixes and Path(value).suffix.lower() not in self.suffixes:
@@ -113,6 +116,8 @@ def _type(hint: Any, option: Option) -> Any:
     if hint == tuple[int, ...]:
         return _Numbers(_type(int, option))
     low, high = (option.least if option.above is None else option.above), option.most or option.below
+    if option.metavar == "DIR":
+        return click.Path(file_okay=False, path_type=Path)
     if low is None:
         return OutputPath() if hint is Path else int if hint is int else str
     ranged: Any = click.IntRange if hint is int else click.FloatRange

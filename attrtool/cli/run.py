@@ -18,17 +18,18 @@ log = logging.getLogger(__name__)
 
 _SITE, _GPU = ("partition", "account", "time", "mem"), ("gpus", "gres")
 _INPUTS = {
-    "images": Input(metavar="IMAGES|FEATURES", many=True, folder=True),
+    "images": Input(metavar="[PHOTOS|FEATURES]", many=True, folder=True, required=False),
     "articles": Input(
-        help="Folders, dumps, wikis or the word wikipedia. The first that has a class serves it.",
+        help="Notes, dumps, wikis or the word wikipedia. The first that has a class serves it.",
         metavar="SOURCE...",
         many=True,
         folder=True,
         dash=True,
         address=True,
     ),
+    "unlabelled": Input(help="Photos or features to sort, and to learn from as a whole.", metavar="PATH", folder=True),
     "unseen": UNSEEN,
-    "classes": Input(help="List of classes with the terms to search for them by.", dash=True),
+    "classes": Input(help="List of classes, with any terms to search for them by.", dash=True),
     "shots": Input(help="A few images of unseen classes, for augment.", folder=True),
     "titles": TITLES,
 }
@@ -52,7 +53,8 @@ class _Run(click.Command):
 
 @command(
     "run",
-    example="attrtool run images/ --articles articles/ --unseen unseen.txt -o work/\n"
+    example="attrtool run --articles articles/ --unlabelled unsorted/ -o sorting/\n"
+    "attrtool run images/ --articles articles/ --unseen unseen.txt -o work/\n"
     "attrtool run res101.mat att_splits.mat --articles notes/ dump.xml.bz2 -o work/\n"
     "attrtool run images/ --articles articles/ --script slurm --partition gpu --gpus 1 -o work/ > submit.sh",
     parameters=[
@@ -74,22 +76,23 @@ class _Run(click.Command):
 def run(
     output: Path, script: str | None, shards: int, sbatch: tuple[str, ...], threads: int | None, **values: Any
 ) -> None:
-    """Take images and articles to a model, skipping the stages that are current.
+    """Take descriptions and photos to a model and its answers, skipping the stages that are current.
 
-    IMAGES is a folder with a subfolder a class, or a CSV of path and class. FEATURES is a features artifact, an .npz,
-    or a benchmark's res101.mat and att_splits.mat.
+    PHOTOS is a folder with a subfolder a class, or a table of path and class. It may cover any of the classes, or be
+    left out. FEATURES is a features artifact, an .npz, or a benchmark's res101.mat and att_splits.mat. Without
+    --articles, classes are known by their names: those of --classes and of PHOTOS.
 
-    Classes that have an article and no images are unseen, as are those of --unseen. The result is model.h5 in the
-    work folder. Where unseen classes have images, the zero-shot accuracy is printed.
+    The results are model.h5 and, for unlabelled photos, predictions.csv. The work folder's labels.csv is learned from.
+    The photos of --unseen classes are not: they measure the zero-shot accuracy.
     """
     from attrtool.pipeline import recipe, running, scripts, work
 
     site, gpu = ([f"--{name}={values[name]}" for name in group if values[name]] for group in (_SITE, _GPU))
     if (site or gpu or sbatch) and script != "slurm":
         raise click.UsageError("the options for sbatch need --script slurm")
-    if not values["articles"]:
-        raise click.UsageError("Missing option '--articles'.")
-    _refuse_streams([*values["images"], *values["articles"], values["shots"], values["titles"]], script)
+    _refuse_streams(
+        [*values["images"], *values["articles"], values["shots"], values["unlabelled"], values["titles"]], script
+    )
     given = chosen()
     plan = recipe.plan(
         recipe.Request(
@@ -109,12 +112,12 @@ def run(
         )
         click.echo(os.fsencode(text), nl=False)
         return
-    results = running.carry_out(plan)
-    if figures := results.get(work.ZERO_SHOT):
+    outcome = running.carry_out(plan)
+    if figures := outcome.figures.get(work.ZERO_SHOT):
         click.echo(
             json.dumps({key: value for key, value in figures.items() if key != "confusions"}, ensure_ascii=False)
         )
-    for line in running.summary(plan, results):
+    for line in running.summary(plan, outcome):
         log.info("%s", line)
 
 

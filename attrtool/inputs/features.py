@@ -34,7 +34,7 @@ def read_features(paths: Sequence[Path], backbone: Backbone | None = None) -> Fe
         if backbone and list(map(backbone.fits, part.backbones)) not in ([], [True]):
             raise AttrtoolError(f"{path} was made by {named(part.backbones)}, not {backbone}; leave out --backbone")
         part.matrices[0].backbone = part.matrices[0].backbone or backbone
-    features = _joined(parts)
+    features = joined(parts)
     if not (features.labels >= 0).any():
         log.warning("no image has a class, so these features serve only for prediction")
     return features
@@ -88,7 +88,8 @@ def _in_shard_order(parts: list[Part]) -> list[Part]:
     return [ordered[index] for index in range(first.count)]
 
 
-def _joined(every: list[Part]) -> Features:
+def joined(every: list[Part]) -> Features:
+    """Return the rows of several files' features, one after another."""
     filled = [(path, part) for path, part in every if len(part.labels)]
     if not filled:
         raise AttrtoolError(f"{every[0][0]}: no images")
@@ -126,6 +127,7 @@ def _joined(every: list[Part]) -> Features:
         labels=np.concatenate(labels),
         classes=classes,
         images=list(chain(*images)) if len(images) == len(parts) else None,
+        paths=[path for part in parts for path in part.paths or []] if all(part.paths for part in parts) else None,
         file_digests=np.concatenate(digests) if len(digests) == len(parts) else None,
         boxes=np.concatenate(boxes) if any(part.boxes is not None for part in parts) else None,
         groups=groups if any(groups) else None,

@@ -38,8 +38,11 @@ class Pairing:
     seen: Mask  # (classes,) those with an image to fit on
 
 
-def pair(associations: Associations, data: Labelled, *, keep_undescribed: bool = False) -> Pairing:
-    """Join by name. Classes with images but no associations are left out, unless `keep_undescribed`."""
+def pair(associations: Associations, data: Labelled, *, keep_undescribed: bool = False, fewest: int = 2) -> Pairing:
+    """Join by name. Classes with images but no associations are left out, unless `keep_undescribed`.
+
+    It is an error if fewer than `fewest` classes have both.
+    """
     described = associations.classes
     barred = associations.unseen.copy()
     barred[[row for row in names.positions(data.unseen, described) if row >= 0]] = True
@@ -52,7 +55,7 @@ def pair(associations: Associations, data: Labelled, *, keep_undescribed: bool =
     undescribed = [data.classes[label] for label in alone]
     refuse_near_misses(undescribed, [described[row] for row in np.setdiff1d(np.arange(len(described)), rows)])
     rows[np.append(barred, True)[rows]] = -1
-    if undescribed:
+    if undescribed and fewest:
         fate = "recognised from their images alone" if keep_undescribed else "left out here"
         log.warning("classes with images but no article are %s: %s", fate, names.listed(undescribed))
     extra = undescribed if keep_undescribed else []
@@ -60,9 +63,9 @@ def pair(associations: Associations, data: Labelled, *, keep_undescribed: bool =
 
     labels = np.where(usable, np.append(rows, -1)[data.labels], -1)
     seen = np.isin(np.arange(len(described) + len(extra)), labels)
-    if (count := seen[: len(described)].sum()) < 2:
+    if (count := seen[: len(described)].sum()) < fewest:
         raise AttrtoolError(
-            f"{count} seen classes have both images and associations, and at least 2 must. "
+            f"{count} seen classes have both images and associations, and at least {fewest} must. "
             f"The images have {names.listed(data.classes, 3) or 'no classes'}; "
             f"the associations have {names.listed(described, 3)}"
         )

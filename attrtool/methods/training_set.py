@@ -17,6 +17,20 @@ from attrtool.vocabulary.extension import with_blank_rows
 _FEWEST_TO_FORECAST, _USUAL_UNSEEN = 6, 10
 
 
+def joined_classes(
+    associations: Associations, images: Labelled, keep_undescribed: bool, fewest: int = 2
+) -> tuple[Classes, Indices]:
+    """Return the classes as `pair` joins them, and each image's row among them, or -1 if it must not be fitted on."""
+    pairing = pair(associations, images, keep_undescribed=keep_undescribed, fewest=fewest)
+    count, labels = len(associations.classes), pairing.labels
+    grown = with_blank_rows(associations.without_joint(), pairing.classes[count:])
+    return Classes(
+        associations=replace(grown, unseen=~pairing.seen),
+        described=np.arange(len(pairing.classes)) < count,
+        image_counts=np.bincount(labels[labels >= 0], minlength=len(pairing.classes)),
+    ), labels
+
+
 @dataclass(kw_only=True)
 class TrainingSet(Classes):
     """Classes joined to images by name."""
@@ -27,16 +41,8 @@ class TrainingSet(Classes):
     @classmethod
     def of(cls, associations: Associations, images: Labelled, seed: int, keep_undescribed: bool = False) -> Self:
         """Classes with images but no associations are left out, unless `keep_undescribed`."""
-        pairing, count = pair(associations, images, keep_undescribed=keep_undescribed), len(associations.classes)
-        described, labels = np.arange(len(pairing.classes)) < count, pairing.labels
-        grown = with_blank_rows(associations.without_joint(), pairing.classes[count:])
-        return cls(
-            associations=replace(grown, unseen=~pairing.seen),
-            described=described,
-            image_counts=np.bincount(labels[labels >= 0], minlength=len(described)),
-            labels=labels,
-            folds=folds.draw(np.flatnonzero(described & pairing.seen), labels, seed),
-        )
+        classes, labels = joined_classes(associations, images, keep_undescribed)
+        return cls(**vars(classes), labels=labels, folds=folds.draw(classes.teaching, labels, seed))
 
     def model(self, **parts: Any) -> Model:
         """Return the model of these classes that has the given parts."""

@@ -17,6 +17,7 @@ from attrtool.inputs.images import list_images, names_images
 from attrtool.methods.pairing import digests_of, known_by, refuse_near_misses
 from attrtool.photos import Photos
 from attrtool.settings.photos import ListingSettings
+from attrtool.shots import NONE
 from attrtool.storage.headers import is_hdf5, read_provenance
 
 log = logging.getLogger(__name__)
@@ -25,16 +26,42 @@ _MISSPELT = 0.8
 
 
 @dataclass
+class Given:
+    """Photos that a run was given. Their form is `photos`, `features`, or `foreign` for what import-features reads."""
+
+    paths: Sequence[Path]
+    photos: Photos
+    form: str
+
+    @classmethod
+    def open(
+        cls, paths: Sequence[Path], listing: ListingSettings, imported: Path | None = None, labelled: bool = True
+    ) -> "Given | None":
+        """`imported` is where an earlier run may have left the features of foreign files, which are slow to read."""
+        return cls(paths, *_open(paths, listing, imported, labelled)) if paths else None
+
+    @property
+    def classes(self) -> list[str]:
+        """Those that have a photo."""
+        used = (self.photos.classes[label] for label in np.unique(self.photos.labels[self.photos.labels >= 0]))
+        return [name for name in used if name != NONE]
+
+    @property
+    def has_loose(self) -> bool:
+        """Whether some photos have no class."""
+        return bool((self.photos.labels < 0).any())
+
+
+@dataclass
 class ClassSplit:
-    """The classes to find articles for. A form is `photos`, `features`, or `foreign` for what import-features reads."""
+    """The classes to find articles for, and which of them are unseen."""
 
     classes: list[ListedClass]
     unseen: list[str]
     tested: list[str]  # unseen classes that have images, and an article unless a wiki turns out to have none
     unconfirmed: list[str]  # those that only the list of unseen classes names
-    form: str
-    form_of_shots: str | None
     has_tests_beside_shots: bool
+    by_captions: bool  # an encoder reads text, so a name is enough to know a class by
 
     def confirm(self, without_article: Collection[str]) -> None:
         """Refuse an unseen name that no wiki knows either. If it is misspelt, the real class would be trained on."""
@@ -43,22 +70,15 @@ class ClassSplit:
 
 
 def find(
-    images: Sequence[Path],
+    labelled: Given | None,
     articles: Sequence[Path | str],
-    classes: Path | None = None,
-    unseen: Path | None = None,
-    shots: Path | None = None,
-    imported: Path | None = None,
-    listing: ListingSettings | None = None,
+    classes: Path | None,
+    unseen: Path | None,
+    shots: Given | None,
+    by_captions: bool,
 ) -> ClassSplit:
-    """Join the names of all inputs. A class is unseen if it is listed as such or has no images.
-
-    `imported` is where an earlier run may have left the features of foreign files, which are slow to read.
-    """
-    data, form = _open(images, listing, imported)
-    pictured = [data.classes[label] for label in np.unique(data.labels[data.labels >= 0])]
-    if not pictured:
-        raise AttrtoolError(f"{images[0]}: no image has a class; put each in a subfolder named after its class")
+    """Join the names of all inputs. A class is unseen if it is listed as such or has no images."""
+    pictured, own_unseen = (labelled.classes, labelled.photos.unseen) if labelled else ([], [])
     local = [source for source in articles if isinstance(source, Path) and sources.has_class_names(source)]
     has_wiki = len(local) < len(articles)
     every = read_classes(classes) if classes else []
@@ -73,24 +93,25 @@ def find(
     refuse_near_misses(_absent(pictured, _names(described)), _names(_new(unpictured, listed if has_wiki else [])))
     unwanted = set(_absent(_names(unpictured), _names(listed)) if classes else [])
     every += [entry for entry in unpictured if entry.name not in unwanted]
-    few, form_of_shots = _open([shots], listing) if shots else (None, None)
-    every += _new([ListedClass(name) for name in few.classes] if few else [], every)
+    every += _new([ListedClass(name) for name in shots.classes] if shots else [], every)
+    if not (every or (listed and has_wiki)):
+        raise AttrtoolError("there is no class: give --articles, --classes, or photos in subfolders named after theirs")
 
     unconfirmed = _new(listed, every) if has_wiki else []  # a wiki may know a class that nothing else names
     _refuse_misspelt(_names(unconfirmed), _names(listed), pictured, unseen)
     every = sorted(every + unconfirmed, key=lambda entry: entry.name)  # so that no order of an input counts
 
     known = _names(every)
-    apart = {*_absent(known, pictured), *(known[place] for place in names.positions(data.unseen, known) if place >= 0)}
+    apart = {*_absent(known, pictured), *(known[place] for place in names.positions(own_unseen, known) if place >= 0)}
     apart |= {known[place] for place in names.require(_names(listed), known, str(unseen))}
-    untestable = {*_absent(known, pictured), *([] if has_wiki else _absent(known, _names(described)))}
+    untestable = {*_absent(known, pictured), *([] if has_wiki or by_captions else _absent(known, _names(described)))}
     in_order = [name for name in known if name in apart]
     tested = [name for name in in_order if name not in untestable]
-    has_others = bool(tested) and few is not None and _has_others(data, tested, few)
-    return ClassSplit(every, in_order, tested, _names(unconfirmed), form, form_of_shots, has_others)
+    has_others = bool(tested and labelled and shots and _has_others(labelled.photos, tested, shots.photos))
+    return ClassSplit(every, in_order, tested, _names(unconfirmed), has_others, by_captions)
 
 
-def _open(paths: Sequence[Path], listing: ListingSettings | None, imported: Path | None = None) -> tuple[Photos, str]:
+def _open(paths: Sequence[Path], listing: ListingSettings, imported: Path | None, labelled: bool) -> tuple[Photos, str]:
     first = paths[0]
     if folders := [path for path in paths if path.is_dir() and paths[1:]]:
         raise AttrtoolError(f"{folders[0]}: give one folder of images, with a subfolder a class")
@@ -103,8 +124,7 @@ def _open(paths: Sequence[Path], listing: ListingSettings | None, imported: Path
         return read_features(paths), "foreign"
     if not first.is_dir() and (is_hdf5(first) or not names_images(first)):
         return Features.load(first), "features"
-    listed = list_images(first, settings=listing)
-    return listed, "photos"
+    return list_images(first, settings=listing, labelled=labelled), "photos"
 
 
 def _has_others(data: Photos, tested: list[str], shots: Photos) -> bool:

@@ -6,16 +6,23 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from attrtool import hub, photos
+from attrtool.artifacts.features import Backbone, Features
 from attrtool.errors import AttrtoolError, UsageError
 from attrtool.pipeline import class_split
 from attrtool.pipeline import work as own
-from attrtool.pipeline.class_split import ClassSplit
+from attrtool.pipeline.class_split import ClassSplit, Given
+from attrtool.settings.photos import EncoderSettings
 from attrtool.settings.text import TfIdfSettings
 from attrtool.settings.training import OptimizeSettings
-from attrtool.stages import STAGES
+from attrtool.stages import STAGES, ownership
 from attrtool.stages.declaration import Stage
+from attrtool.stages.ownership import NOTES
+from attrtool.storage import upgrade
+from attrtool.storage.headers import read_provenance
 
-_SHARD = own.NOTES + "/shard-{}-of-{}.h5"
+_SHARD = NOTES + "/shard-{}-of-{}{}.h5"
+_OPTIONAL = (own.ZERO_SHOT, own.WITH_SHOTS, own.TEXT_ONLY_MODEL, own.PREDICTIONS, own.OPTIMIZED, own.UNLABELLED)
 _TASK = "TASK"  # job.sh puts the number of its array task in this one's place
 
 
@@ -23,9 +30,10 @@ _TASK = "TASK"  # job.sh puts the number of its array task in this one's place
 class Request:
     """What the user asked of `run`. Each of `options` goes to every stage that has such a setting."""
 
-    images: Sequence[Path]
-    articles: Sequence[Path | str]
     work: Path
+    images: Sequence[Path] = ()
+    articles: Sequence[Path | str] = ()
+    unlabelled: Path | None = None
     classes: Path | None = None
     unseen: Path | None = None
     shots: Path | None = None
@@ -39,7 +47,7 @@ class Request:
 
     def reads(self, path: Path) -> bool:
         """Return whether a file is one of the user's inputs."""
-        given = [*self.images, *self.articles, self.shots]
+        given = [*self.images, *self.articles, self.shots, self.unlabelled]
         return path.resolve() in [one.resolve() for one in given if isinstance(one, Path)]
 
 
@@ -65,6 +73,7 @@ class Plan:
     split: ClassSplit
     files: dict[Path, str] = field(default_factory=dict)
     outdated: list[Path] = field(default_factory=list)
+    set_aside: list[Path] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     makers: dict[Path, str] = field(default_factory=dict)  # the step that writes each file
 
@@ -73,7 +82,12 @@ class Plan:
         request, declared, output = self.request, STAGES[stage], self.request.work / to
         if request.reads(output):
             raise AttrtoolError(f"{output} is an input, and `run` keeps a result under that name; choose another -o")
-        own.require_replaceable(request.work, to)
+        # A result that was edited in place stays for as long as it is current, so only its stage can tell.
+        begun_as = ownership.receipt_of(output).provenance
+        if output not in self.set_aside and not (
+            begun_as and (to == own.PREDICTIONS or read_provenance(output) == begun_as)
+        ):
+            ownership.require_replaceable(output)
         inputs = {key: given[key] for key in declared.inputs if given.get(key)}
         device = {} if request.device == "auto" else {"device": request.device if gpu else "cpu"}
         options = {**request.options, **request.stage_options.get(stage, {}), **given, **device}
@@ -89,91 +103,149 @@ class Plan:
 
 def plan(request: Request) -> Plan:
     """Return the plan. One that would replace a file of the user's is an error."""
-    training, shots = OptimizeSettings.of(request.recipe, **request.options), request.shots
-    if training.on_pixels and shots:
+    training = OptimizeSettings.of(request.recipe, **request.options)
+    if training.on_pixels and request.shots:
         raise UsageError("--shots needs a model on features, so it doesn't go with --network or --fine-tune")
-    split = class_split.find(
-        request.images, request.articles, request.classes, request.unseen, shots, request.work / own.FEATURES, training
-    )
-    if training.on_pixels and split.form != "photos":
+    labelled = Given.open(request.images, training, request.work / own.FEATURES)
+    shots = Given.open([request.shots] if request.shots else [], training)
+    unlabelled = Given.open([request.unlabelled] if request.unlabelled else [], training, labelled=False)
+    if training.on_pixels and labelled and labelled.form != "photos":
         raise UsageError(f"{request.images[0]}: --network and --fine-tune train on pixels; give the folder of images")
+    if labelled and labelled.form == "features" and isinstance(labelled.photos, Features):
+        photos.require_chosen(labelled.photos, training)
+    by_captions = not training.is_joint and _reads_text(labelled or unlabelled, training)
+    if not (by_captions or (request.articles and labelled and labelled.classes)):
+        raise AttrtoolError(
+            "this recipe or --backbone reads no text, so it needs --articles, and photos in subfolders named after "
+            "their classes. The default on photos needs neither"
+        )
+    split = class_split.find(labelled, request.articles, request.classes, request.unseen, shots, by_captions)
 
     made = Plan(request, split)
-    assoc, data = _associations(made), request.images[0] if training.on_pixels else _features(made)
-    assoc = made.add("optimize-assoc", own.OPTIMIZED, gpu=training.is_joint, assoc=assoc, features=data)
-    model = made.add(
-        "train-attributes",
-        own.TEXT_ONLY_MODEL if shots else own.MODEL,
-        gpu=training.is_joint,
-        assoc=assoc,
-        features=data,
+    made.set_aside = [path for path in upgrade.without_receipts(request.work) if not request.reads(path)]
+    assoc = _associations(made, by_captions)
+    data = request.images[0] if training.on_pixels else _features(made, labelled, own.FEATURES, "")
+    # Photos that must suit a network, or features from elsewhere, go through the model's own encoders.
+    as_photos = bool(
+        labelled and unlabelled and unlabelled.form == "photos" and (training.on_pixels or labelled.form != "photos")
     )
-    if split.tested:
-        made.add("evaluate zero-shot", own.ZERO_SHOT, "evaluate", training.on_pixels, model=model, features=data)
-    if shots:
-        if split.form_of_shots == "foreign":
-            shots = made.add("import-features", f"{own.NOTES}/shots.h5", "import-shots", files=(shots,))
-        gpu = training.is_joint or split.form_of_shots == "photos"
-        model = made.add("augment", own.MODEL, gpu=gpu, model=model, shots=shots)
-        if split.has_tests_beside_shots:
-            made.add("evaluate zero-shot", own.WITH_SHOTS, "evaluate-shots", model=model, features=data)
-    _add_notes(made, None if training.on_pixels else data)
+    pool = request.unlabelled if as_photos else _features(made, unlabelled, own.UNLABELLED, "-unlabelled")
+    model = _learning(made, assoc, data, pool, shots, training)
+    has_loose = bool(labelled and labelled.has_loose) and not (as_photos or training.on_pixels)
+    answered = [path for path in (data if has_loose else None, pool) if path]
+    if answered:
+        made.add(
+            "predict",
+            own.PREDICTIONS,
+            gpu=as_photos,
+            model=model,
+            inputs=tuple(answered),
+            format="csv",
+            only_unlabelled=has_loose,
+        )
+
+    left = [path for name in _OPTIONAL if (path := request.work / name) not in made.makers and not request.reads(path)]
+    made.outdated = list(filter(ownership.is_own, left))
+    origins = own.Sources(
+        images=str(request.images[0].absolute()) if labelled and labelled.form == "photos" else None,
+        features=str(data.absolute()) if data and not training.on_pixels else None,
+        unlabelled=[str(path.absolute()) for path in answered],
+        directory=str(Path.cwd()),
+    )
+    made.files[request.work / own.SOURCES] = json.dumps(asdict(origins)) + "\n"
     return made
 
 
-def _associations(made: Plan) -> Path:
+def _reads_text(given: Given | None, settings: EncoderSettings) -> bool:
+    """Return whether the photos will have features from an encoder that also reads text."""
+    from attrtool.encoders.backbones import reads_text
+
+    if not given or given.form == "photos":
+        chosen = photos.backbones_for(settings) if settings.backbone else []
+        return any(map(reads_text, chosen)) if chosen else settings.usual_backbones == hub.BACKBONES
+    if given.form == "foreign" and settings.backbone:
+        return reads_text(Backbone(settings.backbone[0], settings.size or 224, settings.frame or "centre"))
+    return isinstance(given.photos, Features) and any(map(reads_text, given.photos.backbones))
+
+
+def _associations(made: Plan, by_captions: bool) -> Path:
     request = made.request
-    classes, unseen = request.work / own.NOTES / "classes.json", request.work / own.NOTES / "unseen.json"
+    classes, unseen = request.work / NOTES / "classes.json", request.work / NOTES / "unseen.json"
     made.files[classes] = _lines(
         [{key: value for key, value in asdict(one).items() if value} for one in made.split.classes]
     )
     made.files[unseen] = _lines(made.split.unseen)
-    kept = f"{own.NOTES}/{own.ARTICLES}" if request.reads(request.work / own.ARTICLES) else own.ARTICLES
+    kept = f"{NOTES}/{own.ARTICLES}" if request.reads(request.work / own.ARTICLES) else own.ARTICLES
+    sources = (*request.articles, *([classes] if by_captions else []))  # the list itself gives each class its name
     articles = made.add(
-        "fetch-articles",
-        kept,
-        classes=classes,
-        sources=tuple(request.articles),
-        titles=request.titles,
-        allow_missing=True,
+        "fetch-articles", kept, classes=classes, sources=sources, titles=request.titles, allow_missing=True
     )
-    encodes = TfIdfSettings.of(request.recipe, **request.options).text_encoder != "none"
-    tfidf = made.add("tfidf", own.TFIDF, gpu=encodes, articles=articles, unseen=made.split.unseen and unseen)
+    usual = "none" if by_captions else TfIdfSettings.of(request.recipe).text_encoder
+    encoder = request.options.get("text_encoder", usual) or "none"
+    tfidf = made.add(
+        "tfidf",
+        own.TFIDF,
+        gpu=encoder != "none",
+        articles=articles,
+        unseen=made.split.unseen and unseen,
+        text_encoder=encoder,
+    )
     topics = made.add("topics", own.TOPICS, tfidf=tfidf)
     vocab = made.add("select-vocab", own.VOCABULARY, tfidf=tfidf, topics=topics)
     return made.add("init-assoc", own.ASSOCIATIONS, tfidf=tfidf, vocab=vocab)
 
 
-def _features(made: Plan) -> Path:
-    images, count = made.request.images, made.request.shards
-    if made.split.form == "foreign":
-        return made.add("import-features", own.FEATURES, files=tuple(images))
-    if made.split.form == "features":
-        return images[0]
+def _features(made: Plan, given: Given | None, to: str, suffix: str) -> Path | None:
+    """Add the steps, if any, that give the features of some photos. For unlabelled ones they have a `suffix`."""
+    if not given or given.form == "features":
+        return given.paths[0] if given else None
+    if given.form == "foreign":
+        return made.add("import-features", to, f"import-features{suffix}", files=tuple(given.paths))
+    name, count = f"extract-features{suffix}", made.request.shards
+    source: dict[str, Any] = {"images": given.paths[0], "no_classes": bool(suffix), "allow_unreadable": bool(suffix)}
     if not count:
-        return made.add("extract-features", own.FEATURES, gpu=True, images=images[0])
-    made.add("extract-features", _SHARD.format(_TASK, count), gpu=True, tasks=count, images=images[0], shard="auto")
-    shards = tuple(made.request.work / _SHARD.format(task, count) for task in range(count))
-    made.makers |= dict.fromkeys(shards, "extract-features")
-    # Shards name their own encoders.
-    return made.add("import-features", own.FEATURES, files=shards, backbone=None, size=None, frame=None)
-
-
-def _add_notes(made: Plan, features: Path | None) -> None:
-    work = made.request.work
-    earlier = own.claimed(work)
-    made.outdated = [
-        work / name
-        for name in (own.ZERO_SHOT, own.WITH_SHOTS, own.TEXT_ONLY_MODEL)
-        if name in earlier and work / name not in made.makers and own.own_document(work / name)
-    ]
-    origins = own.Sources(
-        images=str(made.request.images[0].absolute()) if made.split.form == "photos" else None,
-        features=str(features.absolute()) if features else None,
+        return made.add("extract-features", to, name, gpu=True, **source)
+    made.add(
+        "extract-features", _SHARD.format(_TASK, count, suffix), name, gpu=True, tasks=count, shard="auto", **source
     )
-    taken = earlier | {path.name for path in made.makers if path.parent == work}
-    made.files[work / own.SOURCES] = json.dumps(asdict(origins)) + "\n"
-    made.files[work / own.CLAIMED] = json.dumps(sorted(taken - {path.name for path in made.outdated})) + "\n"
+    shards = tuple(made.request.work / _SHARD.format(task, count, suffix) for task in range(count))
+    made.makers |= dict.fromkeys(shards, name)
+    # Shards name their own encoders.
+    return made.add(
+        "import-features", to, f"import-features{suffix}", files=shards, backbone=None, size=None, frame=None
+    )
+
+
+def _learning(
+    made: Plan, assoc: Path, data: Path | None, pool: Path | None, shots: Given | None, training: OptimizeSettings
+) -> Path:
+    """Add the steps from associations and features to the model, and those that measure it."""
+    labels = made.request.work / own.LABELS
+    augments = bool(shots) or (labels.is_file() and not training.on_pixels)
+    if training.is_joint:
+        assoc = made.add("optimize-assoc", own.OPTIMIZED, gpu=True, assoc=assoc, features=data)
+    # Unlabelled photos wait for the last step that learns, unless they alone say which encoders the model has.
+    first_pool = None if training.is_joint or (augments and data) else pool
+    gpu, to = training.is_joint or made.split.by_captions, own.TEXT_ONLY_MODEL if augments else own.MODEL
+    model = made.add("train-attributes", to, gpu=gpu, assoc=assoc, features=data, unlabelled=first_pool)
+    if made.split.tested:
+        made.add("evaluate zero-shot", own.ZERO_SHOT, "evaluate", training.on_pixels, model=model, features=data)
+    if not augments:
+        return model
+    few = shots and shots.paths[0]
+    if shots and shots.form == "foreign":
+        few = made.add("import-features", f"{NOTES}/shots.h5", "import-shots", files=(few,))
+    more: dict[str, Any] = {
+        "shots": few,
+        "unlabelled": None if first_pool else pool,
+        "labels": labels.is_file() and labels,
+    }
+    model = made.add(
+        "augment", own.MODEL, gpu=training.is_joint or bool(shots and shots.form == "photos"), model=model, **more
+    )
+    if made.split.has_tests_beside_shots:
+        made.add("evaluate zero-shot", own.WITH_SHOTS, "evaluate-shots", model=model, features=data)
+    return model
 
 
 def _lines(entries: Sequence[object]) -> str:

@@ -1,51 +1,80 @@
 """Carrying out a plan in this process."""
 
+import shlex
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any
 
 from attrtool import files
 from attrtool.artifacts.articles import Articles
 from attrtool.artifacts.evaluation import Evaluation
+from attrtool.inputs.delimited import read_table_rows
 from attrtool.model import Model
 from attrtool.pipeline import work
 from attrtool.pipeline.recipe import Plan
+from attrtool.prediction import views
+from attrtool.stages import ownership
 from attrtool.stages.execution import execute
 
-Results = dict[str, dict[str, Any]]  # the figures of each evaluation, by the name of its file
+
+@dataclass
+class Outcome:
+    """What a run made. It is read under the folder's lock, so no other run can have replaced it."""
+
+    model: Model
+    figures: dict[str, dict[str, Any]] = field(default_factory=dict)  # of each evaluation, by the name of its file
+    verdicts: Counter[str] = field(default_factory=Counter)  # of the unlabelled photos
 
 
-def carry_out(plan: Plan) -> Results:
-    """Run the stages that are not current."""
+def carry_out(plan: Plan) -> Outcome:
+    """Run the stages that are not current. A second run in the same folder waits for the first."""
+    folder, figures, without_article = plan.request.work, {}, set[str]()
+    with ownership.locked(folder / work.LOCK):
+        _prepare(plan)
+        for step in plan.steps:
+            is_evaluation = step.stage.makes == "evaluation"
+            if is_evaluation and plan.split.tested and without_article.issuperset(plan.split.tested):
+                if ownership.is_own(step.output):
+                    step.output.unlink()
+                continue
+            files.remove_abandoned(step.output)
+            settings = step.stage.settings.of(plan.request.recipe, seed=plan.request.seed, **step.options)
+            execute(step.stage, step.inputs, settings, [step.output], for_run=True)
+            if is_evaluation:
+                figures[step.output.name] = Evaluation.load(step.output).figures
+            if step.name == "fetch-articles":
+                articles = Articles.load(step.output)
+                without_article = set(articles.missing)
+                plan.split.confirm(without_article | {entry.name for entry in articles.classes if entry.is_bare})
+        rows = read_table_rows(folder / work.PREDICTIONS)[1:] if folder / work.PREDICTIONS in plan.makers else []
+        verdicts = Counter("".join(row.cells[4:5]) for row in rows)
+        return Outcome(Model.load(folder / work.MODEL), figures, verdicts)
+
+
+def _prepare(plan: Plan) -> None:
+    for path in filter(lambda path: path.exists(), plan.set_aside):
+        (folder := plan.request.work / work.SET_ASIDE).mkdir(exist_ok=True)
+        path.rename(folder / path.name)
     for path, text in plan.files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
         with files.writing(path) as stream:
             stream.write(text.encode())
-    for path in plan.outdated:
+    for path in filter(ownership.is_own, plan.outdated):
         path.unlink()
-    results, without_article = {}, set[str]()
-    for step in plan.steps:
-        is_evaluation = step.stage.name.startswith("evaluate")
-        if is_evaluation and without_article.issuperset(plan.split.tested):
-            step.output.unlink(missing_ok=True)
-            continue
-        files.remove_abandoned(step.output)
-        settings = step.stage.settings.of(plan.request.recipe, seed=plan.request.seed, **step.options)
-        execute(step.stage, step.inputs, settings, [step.output], skip_current=True)
-        if is_evaluation:
-            results[step.output.name] = Evaluation.load(step.output).figures
-        if step.name == "fetch-articles":
-            without_article = set(Articles.load(step.output).missing)
-            plan.split.confirm(without_article)
-    return results
 
 
-def summary(plan: Plan, results: Results) -> list[str]:
-    """Return the forecast and the measured accuracies, as lines for people."""
-    forecast = Model.load(plan.request.work / work.MODEL).forecast
-    lines = [f"Forecast from the seen classes: {forecast}"] if forecast else []
+def summary(plan: Plan, outcome: Outcome) -> list[str]:
+    """Return the accuracies, the verdicts and what to do next, as lines for people."""
+    lines = [f"Forecast from the seen classes: {outcome.model.forecast}"] if outcome.model.forecast else []
     for name, label in ((work.ZERO_SHOT, "Zero-shot"), (work.WITH_SHOTS, "With the shots")):
-        if figures := results.get(name):
+        if figures := outcome.figures.get(name):
+            alone = f"names alone: {figures['names_alone']['top1']:.1f}%; " if "names_alone" in figures else ""
             lines.append(
                 f"{label}: {figures['top1']:.1f}% top-1 on {figures['images']:,} images of "
-                f"{figures['classes']:,} unseen classes (chance: {figures['chance']:.1f}%)"
+                f"{figures['classes']:,} unseen classes ({alone}chance: {figures['chance']:.1f}%)"
             )
+    if outcome.verdicts:
+        folder = plan.request.work
+        lines += [f"{views.tally(outcome.verdicts)}.", f"The answers are in {folder / work.PREDICTIONS}."]
+        aim = "settle the others" if outcome.verdicts["doubtful"] + outcome.verdicts["unknown"] else "check some"
+        lines.append(f"To {aim}, and to sort the photos into folders: attrtool review {shlex.quote(str(folder))}")
     return lines

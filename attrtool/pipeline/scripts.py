@@ -9,6 +9,7 @@ from typing import Any
 
 from attrtool.pipeline import work
 from attrtool.pipeline.recipe import Plan, Step
+from attrtool.stages.ownership import NOTES
 
 _SUBMIT = """\
 # submit NAME JOBS_TO_WAIT_FOR [SBATCH_OPTION...] -- ATTRTOOL_ARGUMENT...    prints the job's number
@@ -34,7 +35,7 @@ def _arguments(step: Step) -> list[str]:
         words += [word for one in (value if isinstance(value, tuple) else [value]) for word in (*flag, _word(one))]
     for name, value in step.options.items():
         words += _option(settings.flag(name), value, settings.options()[name].opposite)
-    return [*words, "--skip-current", "-o", _word(step.output)]
+    return [*words, "--for-run", "-o", _word(step.output)]
 
 
 def _option(flag: str, value: Any, opposite: str = "") -> list[str]:
@@ -51,6 +52,7 @@ def _word(value: Path | str) -> str:
 def _opening(
     plan: Plan, common: Mapping[str, Any], purpose: str, files: dict[Path, str], folders: Sequence[Path] = ()
 ) -> list[str]:
+    folder = plan.request.work
     common = {"recipe": plan.request.recipe, "seed": plan.request.seed, **common}
     lines = [
         "#!/bin/bash",
@@ -61,11 +63,21 @@ def _opening(
         f"program=({shlex.quote(sys.executable)} -P -m attrtool)",
         f"common=({shlex.join(word for name, value in common.items() for word in _option(f'--{name}', value))})",
         "",
-        f"mkdir -p -- {shlex.join(map(str, (plan.request.work / work.NOTES, *folders)))}",
+        f"mkdir -p -- {shlex.join(map(str, (plan.request.work / NOTES, *folders)))}",
+        "# A second run in this folder waits for the first.",
+        f"exec 9> {shlex.quote(str(folder / work.LOCK))}",
+        "if command -v flock > /dev/null; then flock 9; fi",
+        *(_moving(path, folder / work.SET_ASIDE) for path in plan.set_aside),
         *(f"rm -f -- {shlex.quote(str(path))}" for path in plan.outdated),
     ]
     # With the word quoted, the shell expands nothing. No line of JSON is that bare word.
     return [*lines, *(f"cat > {shlex.quote(str(path))} << 'END'\n{text}END" for path, text in files.items()), ""]
+
+
+def _moving(path: Path, folder: Path) -> str:
+    """Return the line that moves a file into a folder, once."""
+    source, target = shlex.quote(str(path)), shlex.quote(str(folder / path.name))
+    return f"[[ -e {target} ]] || {{ mkdir -p -- {shlex.quote(str(folder))} && mv -- {source} {target}; }}"
 
 
 def bash(plan: Plan, common: Mapping[str, Any]) -> str:
@@ -77,10 +89,11 @@ def bash(plan: Plan, common: Mapping[str, Any]) -> str:
 
 def slurm(plan: Plan, common: Mapping[str, Any], site_options: Sequence[str], gpu_options: Sequence[str]) -> str:
     """Return a script that submits a job a stage. `gpu_options` go only to the stages that gain from a GPU."""
-    job, logs = (plan.request.work / work.NOTES / "job.sh").absolute(), (plan.request.work / "logs").absolute()
+    job, logs = (plan.request.work / NOTES / "job.sh").absolute(), (plan.request.work / "logs").absolute()
     wrapper = resources.files(__package__).joinpath("job.sh").read_text(encoding="utf-8")
     lines = _opening(plan, common, "Submits attrtool's stages to Slurm.", {**plan.files, job: wrapper}, [logs])
     lines += [
+        "unset ${!SLURM_ARRAY_@}  # submitted from a task of an array, the jobs would take that task for their own",
         f"job={shlex.quote(str(job))}",
         f"logs={shlex.quote(str(logs).replace('%', '%%'))}",
         f"site=({shlex.join(site_options)})",

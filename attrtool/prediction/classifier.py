@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from attrtool.arrays import Indices, Matrix, Vector, spans
+from attrtool.arrays import Indices, Matrix, Vector, softmax, spans
 from attrtool.artifacts.features import Features
 from attrtool.errors import AttrtoolError
 from attrtool.model import Model
@@ -44,6 +44,15 @@ class Classifier:
                     logits = scoring.weight_of_earlier * logits + scoring.logits(own)
                 logits += self._log_prior
                 yield slice(block.start + span.start, block.start + span.stop), some, logits
+
+    def unknown(self, rows: list[Matrix], logits: Matrix) -> Vector:
+        """Return the probability that each image of a block shows none of the candidates. The last scorer judges."""
+        return self.scorings[-1].unknown(rows[-1], logits)
+
+    def scores(self, features: Features) -> tuple[Matrix, Vector]:
+        """Return all images' probabilities of each candidate, and of none."""
+        blocks = [(softmax(logits), self.unknown(rows, logits)) for _, rows, logits in self.run(features)]
+        return np.concatenate([block[0] for block in blocks]), np.concatenate([block[1] for block in blocks])
 
     def logits(self, features: Features) -> Matrix:
         """Return the logits of all images."""

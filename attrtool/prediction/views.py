@@ -1,42 +1,91 @@
-"""Answers as JSON Lines, and as text for people."""
+"""Answers as JSON Lines, as CSV, and as text for people."""
 
 import itertools
-import logging
 import textwrap
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from attrtool import files
 from attrtool.errors import AttrtoolError
-from attrtool.prediction.answers import Answer
+from attrtool.inputs.boxes import WHOLE, box_text
+from attrtool.inputs.delimited import line_of
+from attrtool.prediction.answers import Answer, path_of
 
-log = logging.getLogger(__name__)
-
+COLUMNS = ["image", "class", "score", "unknown", "verdict", "box", "runner_up", "runner_up_score", "because", "error"]
 _SENTENCE_WIDTH = 100
 
 
-def write(answers: Iterator[Answer], layout: str, output: Path) -> None:
-    """Write the answers as `jsonl` or as a `table`. To have only errors is an error."""
-    answered = 0
+def write(answers: Iterable[Answer], layout: str, output: Path) -> Counter[str]:
+    """Write the answers as `jsonl`, `csv` or a `table`, and count their verdicts. To have only errors is an error."""
+    counts, answers = Counter[str](), iter(answers)
     with files.writing(output) as stream:
         while some := list(itertools.islice(answers, 1000)):
-            stream.write(
-                "".join(map(as_table, some)).encode()
-                if layout == "table"
-                else msgspec.json.Encoder().encode_lines(some)
-            )
-            answered += sum("classes" in record for record in some)
-    if not answered:
+            if layout == "jsonl":
+                stream.write(msgspec.json.Encoder().encode_lines(some))
+            elif layout == "csv":
+                rows = [*([] if counts else [COLUMNS]), *map(as_row, some)]
+                stream.write("".join(map(line_of, rows)).encode(errors="backslashreplace"))
+            else:
+                stream.write("".join(map(as_table, some)).encode())
+            counts.update(map(status_of, some))
+    if counts.keys() <= {"error"}:
         raise AttrtoolError("no image could be read")
-    log.info("%s images ranked", f"{answered:,}")
+    return counts
+
+
+def status_of(record: Answer) -> str:
+    """Return the verdict, or `labelled` for a photo that the user has labelled, or `error`."""
+    return "error" if "error" in record else "labelled" if "label" in record else record["verdict"]
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    """Return how many photos have each status, as a line for people."""
+    words = {
+        "sure": "sure",
+        "doubtful": "doubtful",
+        "unknown": "unknown",
+        "labelled": "labelled by you",
+        "error": "unreadable",
+    }
+    parts = [f"{counts.get(key, 0):,} {word}" for key, word in words.items() if counts.get(key) or key == word]
+    return f"{sum(counts.values()):,} photo{'s' * (sum(counts.values()) != 1)}: {', '.join(parts)}"
+
+
+def as_row(record: Answer) -> list[Any]:
+    """Return one image's cells under COLUMNS."""
+    if "error" in record:
+        return [path_of(record), None, None, None, "error", None, None, None, None, record["error"]]
+    best, second = [*record["classes"], {"name": None, "score": 0}][:2]
+    own = (
+        [record["label"], 1, 0]
+        if "label" in record
+        else [best["name"], round(best["score"], 4), round(record["unknown"], 4)]
+    )
+    reasons = "; ".join(reason["attribute"] for reason in best.get("because", []))
+    box = box_text(record.get("box", WHOLE))
+    return [
+        path_of(record),
+        *own,
+        status_of(record),
+        box,
+        second["name"],
+        second["name"] and round(second["score"], 4),
+        reasons,
+        None,
+    ]
 
 
 def as_table(record: Answer) -> str:
     """Return one image's record as lines of aligned text."""
-    box = f"  [{' '.join(map(str, record['box']))}]" if "box" in record else ""
-    lines = [f"{record['image']}{box}", *([f"  error: {record['error']}"] if "error" in record else [])]
+    box = f"  [{box_text(record['box'])}]" if "box" in record else ""
+    lines = [
+        f"{record['image']}{box}" + (f"  ({record['verdict']})" if "verdict" in record else ""),
+        *([f"  error: {record['error']}"] if "error" in record else []),
+    ]
     for entry in record.get("classes", []):
         lines.append(
             f"  {entry['score']:6.1%}  {entry['name']}"

@@ -1,6 +1,8 @@
 """The settings of the stages that use a model: `predict` and `evaluate`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from attrtool.errors import UsageError
@@ -36,10 +38,19 @@ class Choices(ListingSettings, Seeded):
 
 @dataclass(frozen=True, kw_only=True)
 class PredictSettings(Choices):
-    among: Literal["all", "seen", "unseen"] = setting("all", "Classes that compete.")
+    among: str | Path | Sequence[str] = setting(
+        "all", "Classes that compete, or a file that lists them.", metavar="all|seen|unseen|FILE"
+    )
     top: int = setting(5, "Classes to list for each image.", least=1)
     explain: bool = setting(False, "Give the attributes behind each score, with the article's sentences.")
     reasons: int = setting(5, "Attributes that --explain names.", least=0)
+    format: Literal["jsonl", "table", "csv"] | None = setting(
+        None, "table is for people.", shown="jsonl; csv for an -o that ends so"
+    )
+    sort_into: Path | None = setting(
+        None, "Also link or copy each photo into a folder for its class, _doubtful or _unknown.", metavar="DIR"
+    )
+    only_unlabelled: bool = setting(False, "Of stored features, answer only for the images without a class.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -79,14 +79,25 @@ class EncoderSettings(ListingSettings):
     """How photos become features."""
 
     backbone: tuple[str, ...] = setting(
-        (hub.BACKBONE,),
+        (),
         "Hugging Face model that turns photos into features. Repeat it for several.",
         metavar="NAME|FOLDER",
+        shown=f"{' and '.join(hub.BACKBONES)}; paper, --fine-tune: {hub.BACKBONE}",
         parse=_pinned,
         pretrained=True,
     )
-    size: int = setting(224, "Side of the square that a network is shown.", least=16, most=2048, metavar="PX")
-    frame: Frame = setting("centre", _FRAME_HELP)
+    size: int | None = setting(
+        None,
+        "Side of the square that a network is shown.",
+        least=16,
+        most=2048,
+        metavar="PX",
+        shown="224, or a captioning model's own",
+    )
+    frame: Frame | None = setting(None, _FRAME_HELP, shown="whole; paper: centre")
+    # Apart from the options, so that a stage can tell a choice of the user's from the recipe's.
+    usual_backbones: tuple[str, ...] = setting((hub.BACKBONE,), paper=(hub.BACKBONE,))
+    usual_frame: Frame = setting("centre", paper="centre")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +108,7 @@ class ExtractionSettings(EncoderSettings):
         metavar="I/N|auto",
         parse=_shard,
     )
+    no_classes: bool = setting(False, "Take no classes from the names of folders, or from a table.")
     float32: bool = setting(False, "Never multiply in 16 bits, even where that is faster.")
     allow_unreadable: bool = setting(False, "Go on however many images can't be read.", recorded=False)
 

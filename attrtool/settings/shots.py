@@ -45,7 +45,11 @@ class ShotSettings(ListingSettings, Seeded):
     @property
     def autoencoder_flags(self) -> list[str]:
         """The options that were given and belong to the autoencoder alone."""
-        own = (one for one in fields(ShotSettings) if one.name not in (*Seeded.options(), "method", "dims"))
+        own = (
+            one
+            for one in fields(ShotSettings)
+            if one.name not in (*ListingSettings.options(), "seed", "method", "dims")
+        )
         return [self.flag(one.name) for one in own if getattr(self, one.name) != one.default]
 
     @property

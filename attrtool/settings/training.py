@@ -43,6 +43,11 @@ class NetworkSettings(EncoderSettings, Seeded):
         return self.trunk != "features"
 
     @property
+    def side(self) -> int:
+        """The side in pixels of the square that a network on pixels is shown."""
+        return self.size or 224
+
+    @property
     def hidden_width(self) -> int:
         return self.hidden or (4096 if self.network else 512)
 
@@ -74,12 +79,13 @@ class OptimizeSettings(NetworkSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSettings(NetworkSettings):
-    predictor: Literal["prototype", "network", "logistic"] | None = setting(
+    predictor: Literal["captions", "prototype", "network", "logistic"] | None = setting(
         None,
-        "Class prototypes in closed form, the first paper's network, or the second paper's logistic regressions.",
+        "A captioning model's text, class prototypes, the first paper's network, or the second's logistic regressions.",
         paper="network",
-        shown="prototype; paper, --network or --fine-tune: network",
+        shown="captions if an encoder reads text, or else prototype; paper, --network or --fine-tune: network",
     )
+    subject: str | None = setting(None, "What the photos show, such as bird or aerial photo.", shown="worked out")
     histogram: Literal["auto", "counts", "none", "sum", "root"] = setting(
         "auto",
         "Make each row sum to 1 (sum), and take square roots (root). auto validates; counts is sum for whole numbers.",

@@ -26,8 +26,9 @@ _INPUTS = Input(PHOTOS, metavar="INPUT...", many=True, folder=True)
 
 @stage(
     "predict",
+    "answers",
     PredictSettings,
-    "model.h5 photo.jpg --explain --format table",
+    "model.h5 photo.jpg --explain --format table\nmodel.h5 unsorted/ --sort-into sorted/ -o answers.csv",
     model=Input("model"),
     inputs=replace(_INPUTS, labelled=False),
     articles=NEW_ARTICLES,
@@ -37,16 +38,23 @@ def predict(model: Model, inputs: Photos, articles: Articles | None, settings: P
 
     INPUT is image files and folders, or one features artifact. An unreadable image gets a line with `error`.
     """
+    from attrtool.inputs.images import Images
     from attrtool.prediction.answers import answer, with_failures
+    from attrtool.prediction.candidates import candidates_of
     from attrtool.prediction.classifier import Classifier
 
-    classifier = Classifier(model.with_articles(articles, settings.device), settings.among, settings)
+    model = model.with_articles(articles, settings.device)
+    classifier = Classifier(model, candidates_of(model, settings.among), settings)
     features = model.encoders.features_of(inputs, settings.device, tolerant=True)
+    if settings.only_unlabelled and not isinstance(inputs, Images):
+        features = features.take((features.labels < 0).nonzero()[0])
     answers = answer(classifier, features, settings.top, settings.reasons if settings.explain else None)
-    return with_failures(answers, inputs, features)
+    return with_failures(answers, inputs, features, after=settings.format == "csv")
 
 
-@stage("encode", ListingSettings, "model.h5 features.h5 -o attributes.h5", model=Input("model"), inputs=_INPUTS)
+@stage(
+    "encode", "features", ListingSettings, "model.h5 features.h5 -o attributes.h5", model=Input("model"), inputs=_INPUTS
+)
 def encode(model: Model, inputs: Photos, settings: ListingSettings) -> Features:
     """Describe images by their attributes, for your own tools.
 

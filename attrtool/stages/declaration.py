@@ -36,18 +36,23 @@ class Stage:
     settings: type[Settings]
     inputs: dict[str, Input]
     example: str
-    json: bool  # its result can go to standard output
+    makes: str  # the kind of its result, or "answers"
+
+    @property
+    def is_text(self) -> bool:
+        """Whether its result can go to standard output."""
+        return self.makes in ("articles", "vocabulary", "evaluation", "answers")
 
 
 STAGES: dict[str, Stage] = {}
 
 
-def stage(name: str, settings: type[Settings], example: str, json: bool = False, **inputs: Input) -> Callable[[F], F]:
+def stage(name: str, makes: str, settings: type[Settings], example: str, **inputs: Input) -> Callable[[F], F]:
     """Declare a stage. `example` has the arguments of one call a line."""
 
     def register(function: F) -> F:
         calls = "\n".join(f"attrtool {name} {line}" for line in example.splitlines())
-        STAGES[name] = Stage(name, function, settings, inputs, calls, json)
+        STAGES[name] = Stage(name, function, settings, inputs, calls, makes)
         return function
 
     return register

@@ -38,7 +38,7 @@ def _result(figures: dict[str, Any]) -> Evaluation:
     return Evaluation(figures=figures)
 
 
-@stage("evaluate zero-shot", ZeroShotSettings, "model.h5 features.h5", True, **_INPUTS)
+@stage("evaluate zero-shot", "evaluation", ZeroShotSettings, "model.h5 features.h5", **_INPUTS)
 def zero_shot(model: Model, features: Photos, articles: Articles | None, settings: ZeroShotSettings) -> Evaluation:
     """Name the images of unseen classes."""
     from attrtool.evaluation import recognition
@@ -49,7 +49,7 @@ def zero_shot(model: Model, features: Photos, articles: Articles | None, setting
     return _result(recognition.zero_shot(Classifier(model, among, settings), test))
 
 
-@stage("evaluate generalized", Choices, "model.h5 test.h5", True, **_INPUTS)
+@stage("evaluate generalized", "evaluation", Choices, "model.h5 test.h5", **_INPUTS)
 def generalized(model: Model, features: Photos, articles: Articles | None, settings: Choices) -> Evaluation:
     """Name images of seen and unseen classes, with all classes competing."""
     from attrtool.evaluation import recognition
@@ -59,7 +59,7 @@ def generalized(model: Model, features: Photos, articles: Articles | None, setti
     return _result(recognition.generalized(Classifier(model, "all", settings), test))
 
 
-@stage("evaluate few-shot", FewShotSettings, "model.h5 features.h5 --shots 1,2,5", True, **_INPUTS)
+@stage("evaluate few-shot", "evaluation", FewShotSettings, "model.h5 features.h5 --shots 1,2,5", **_INPUTS)
 def few_shot(model: Model, features: Photos, articles: Articles | None, settings: FewShotSettings) -> Evaluation:
     """Learn the unseen classes from a few shots, beside 3-NN on features and on attributes."""
     from attrtool.evaluation.few_shot import evaluate
@@ -67,7 +67,7 @@ def few_shot(model: Model, features: Photos, articles: Articles | None, settings
     return _result(evaluate(*_test_set(model, features, articles, "unseen", settings.device), settings))
 
 
-@stage("evaluate attributes", AttributeSettings, "model.h5 test.h5", True, **_INPUTS | {"model": Input()})
+@stage("evaluate attributes", "evaluation", AttributeSettings, "model.h5 test.h5", **_INPUTS | {"model": Input()})
 def attributes(model: Path, features: Photos, articles: Articles | None, settings: AttributeSettings) -> Evaluation:
     """Score each attribute, and the classes through them.
 
@@ -87,7 +87,7 @@ def attributes(model: Path, features: Photos, articles: Articles | None, setting
     return _result(evaluate(*_test_set(loaded, features, articles, settings.among, settings.device), settings))
 
 
-@stage("evaluate text-length", TextLengthSettings, "model.h5 features.h5", True, **_INPUTS)
+@stage("evaluate text-length", "evaluation", TextLengthSettings, "model.h5 features.h5", **_INPUTS)
 def text_length(model: Model, features: Photos, articles: Articles | None, settings: TextLengthSettings) -> Evaluation:
     """Name the images of unseen classes from ever longer parts of their articles."""
     from attrtool.evaluation import recognition
@@ -99,9 +99,9 @@ def text_length(model: Model, features: Photos, articles: Articles | None, setti
 
 @stage(
     "evaluate vocabulary",
+    "evaluation",
     Settings,
     "assoc.h5 --hierarchy is-a.txt",
-    json=True,
     assoc=Input("associations"),
     hierarchy=Input(help="Lines of parent and child, for nDCG.", dash=True),
     judgements=Input(help="People's verdicts on words of classes, for saliency.", dash=True),

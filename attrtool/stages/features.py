@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from attrtool.photos import Photos
 
 
-@stage("extract-features", ExtractionSettings, "images/ -o features.h5", images=Input(PHOTOS, folder=True))
+@stage("extract-features", "features", ExtractionSettings, "images/ -o features.h5", images=Input(PHOTOS, folder=True))
 def extract_features(images: Photos, settings: ExtractionSettings) -> Features:
     """Turn images into features with pretrained networks.
 
@@ -24,11 +24,11 @@ def extract_features(images: Photos, settings: ExtractionSettings) -> Features:
     """
     from attrtool.encoders.extraction import extract
     from attrtool.inputs.images import Images
-    from attrtool.photos import backbones_for
+    from attrtool.photos import backbones_for, with_paths
 
     if not isinstance(images, Images):
         raise AttrtoolError(f"{images.origin}: these are features already; give a folder of images")
-    return extract(
+    features = extract(
         images,
         backbones_for(settings),
         settings.device,
@@ -37,10 +37,12 @@ def extract_features(images: Photos, settings: ExtractionSettings) -> Features:
         shard=settings.shard,
         float32=settings.float32,
     )
+    return with_paths(features, images)
 
 
 @stage(
     "import-features",
+    "features",
     ImportSettings,
     "features.npz -o features.h5\nres101.mat att_splits.mat -o features.h5\nshard-*.h5 -o features.h5",
     files=Input(metavar="FILE...", many=True, dash=True),
@@ -59,7 +61,11 @@ def import_features(files: Sequence[Path], settings: ImportSettings) -> Features
 
 
 @stage(
-    "split-features", SplitSettings, "features.h5 --holdout 0.2 -o train.h5 --rest test.h5", features=Input("features")
+    "split-features",
+    "features",
+    SplitSettings,
+    "features.h5 --holdout 0.2 -o train.h5 --rest test.h5",
+    features=Input("features"),
 )
 def split_features(features: Features, settings: SplitSettings) -> tuple[Features, Features]:
     """Hold out some images of each class for testing."""

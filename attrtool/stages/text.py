@@ -25,9 +25,9 @@ TITLES = Input(help="CSV of class,title that overrides the choice of page.", das
 
 @stage(
     "fetch-articles",
+    "articles",
     SourceSettings,
     "classes.txt --contact me@example.org --review review.csv -o articles.json\n--source notes/ -o articles.json",
-    json=True,
     classes=Input(dash=True, required=False),
     sources=Input(
         help="A wiki, a folder or a file of notes, a dump or an articles.json; by default, wikipedia. "
@@ -72,6 +72,7 @@ def fetch_articles(
 
 @stage(
     "tfidf",
+    "tfidf",
     TfIdfSettings,
     "articles.json --unseen unseen.txt -o tfidf.h5",
     articles=Input("articles", dash=True),
@@ -96,7 +97,7 @@ def tfidf(articles: Articles, unseen: Path | Sequence[str] | None, settings: TfI
     )
 
 
-@stage("topics", TopicSettings, "tfidf.h5 -o topics.h5", tfidf=Input("tfidf"))
+@stage("topics", "topics", TopicSettings, "tfidf.h5 -o topics.h5", tfidf=Input("tfidf"))
 def topics(tfidf: TfIdf, settings: TopicSettings) -> Topics:
     """Find the articles' topics, and rank them by significance."""
     from attrtool.text.topics import fit
@@ -106,9 +107,9 @@ def topics(tfidf: TfIdf, settings: TopicSettings) -> Topics:
 
 @stage(
     "select-vocab",
+    "vocabulary",
     VocabularySettings,
     "tfidf.h5 topics.h5 -o vocab.json",
-    json=True,
     tfidf=Input("tfidf"),
     topics=Input("topics"),
     include=Input(help="List of words that must be attributes.", dash=True),
@@ -126,6 +127,7 @@ def select_vocab(
 
 @stage(
     "init-assoc",
+    "associations",
     Settings,
     "tfidf.h5 vocab.json -o assoc.h5\n--table table.csv --unseen unseen.txt -o assoc.h5",
     tfidf=Input("tfidf", required=False),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attrtool.errors import AttrtoolError, UsageError
@@ -23,6 +24,9 @@ log = logging.getLogger(__name__)
 
 NEW_ARTICLES = Input("articles", "Articles of new classes (from fetch-articles), added with no training.", dash=True)
 _LABELLED = Input(PHOTOS, folder=True)
+_UNLABELLED = Input(
+    PHOTOS, "Photos or features without labels, to learn from too.", metavar="PATH", folder=True, labelled=False
+)
 
 
 def _pixels(photos: Photos) -> Images:
@@ -33,24 +37,25 @@ def _pixels(photos: Photos) -> Images:
     return photos
 
 
-def _features(assoc: Associations, photos: Photos, settings: NetworkSettings) -> Features:
-    """Return features as they are. Of image files, extract those that may be trained on."""
+def _features(assoc: Associations, photos: Photos, settings: NetworkSettings, loose: bool = False) -> Features:
+    """Return features as they are. Of image files, extract those that may be trained on, and any `loose`."""
     from attrtool.artifacts.features import Features
     from attrtool.encoders import checkpoints, ranks
     from attrtool.methods.pairing import trainable
-    from attrtool.photos import backbones_for
+    from attrtool.photos import backbones_for, require_chosen
 
     if isinstance(photos, Features):
         if shard := photos.shard:
             raise AttrtoolError(
                 f"the features are only shard {shard.index}/{shard.count}; join all with import-features"
             )
+        require_chosen(photos, settings)
         return photos
     from attrtool.encoders.extraction import extract
 
     checkpoint = checkpoints.part(settings.checkpoint, f"features-{ranks.rank()}")
     return extract(
-        photos.take(trainable(assoc, photos).nonzero()[0]),
+        photos.take((trainable(assoc, photos) | (loose & (photos.labels < 0))).nonzero()[0]),
         backbones_for(settings),
         settings.device,
         checkpoint=checkpoint,
@@ -59,6 +64,7 @@ def _features(assoc: Associations, photos: Photos, settings: NetworkSettings) ->
 
 @stage(
     "optimize-assoc",
+    "associations",
     OptimizeSettings,
     "assoc.h5 features.h5 -o optimized.h5",
     assoc=Input("associations"),
@@ -85,57 +91,104 @@ def optimize_assoc(assoc: Associations, features: Photos, settings: OptimizeSett
 
 @stage(
     "train-attributes",
+    "model",
     TrainingSettings,
-    "optimized.h5 features.h5 -o model.h5",
+    "assoc.h5 features.h5 -o model.h5\nassoc.h5 --unlabelled unsorted/ -o model.h5",
     assoc=Input("associations"),
-    features=_LABELLED,
+    features=replace(_LABELLED, required=False),
+    unlabelled=_UNLABELLED,
 )
-def train_attributes(assoc: Associations, features: Photos, settings: TrainingSettings) -> Model:
-    """Learn to see the attributes, and forecast the zero-shot accuracy.
+def train_attributes(
+    assoc: Associations, features: Photos | None, unlabelled: Photos | None, settings: TrainingSettings
+) -> Model:
+    """Learn to see the attributes and the classes, from whatever photos there are.
 
-    FEATURES is a features artifact or a folder of images. The options of training belong to the network, which
-    resumes when it is interrupted and runs under torchrun.
+    FEATURES is a features artifact or a folder of images. With an encoder that reads text, as by default, it may be
+    left out. The options of training belong to the network, which resumes after an interruption and runs under
+    torchrun.
     """
-    if settings.on_pixels:
+    import numpy as np
+
+    from attrtool.encoders.backbones import reads_text
+    from attrtool.inputs.images import Images
+    from attrtool.methods.augmenting import with_photos
+    from attrtool.photos import FrozenEncoders, stacked
+
+    by_paper = settings.on_pixels or settings.predictor in ("network", "logistic")
+    if by_paper and (unlabelled or not features):
+        raise UsageError("the papers' predictors need FEATURES, and take no --unlabelled")
+    if features and settings.on_pixels:
         from attrtool.methods.al_halah.training import train_on_pixels
 
         return train_on_pixels(assoc, _pixels(features), settings)
-    from attrtool.methods.on_features import train
+    if not features:  # no rows, from the encoders that the model is to have
+        features = (unlabelled or Images.of([])).take(np.empty(0, int))
+    data = _features(assoc, features, settings, loose=not by_paper)
+    pool = data.take((data.labels < 0).nonzero()[0])
+    if unlabelled:
+        pool = stacked(pool, FrozenEncoders.of(data).features_of(unlabelled, settings.device, tolerant=True))
 
-    return train(assoc, _features(assoc, features, settings), settings)
+    can_read = bool(assoc.text) and settings.predictor in (None, "captions") and any(map(reads_text, data.backbones))
+    if not can_read and (settings.predictor == "captions" or not (data.labels >= 0).any()):
+        raise AttrtoolError(
+            "to go by descriptions alone, a model needs articles and an encoder that reads text, as the default "
+            "--backbone does. With a table or other features, it needs labelled photos of at least two classes"
+        )
+    if settings.subject and not can_read:
+        raise UsageError("--subject needs an encoder that reads text, as the default --backbone does")
+    from attrtool.methods import on_features
+
+    model = on_features.train(assoc, data, settings)
+    return with_photos(model, None, pool).refitted() if len(pool.labels) and not by_paper else model
 
 
 @stage(
     "augment",
+    "model",
     ShotSettings,
     "model.h5 shots/ -o hybrid.h5",
     model=Input("model"),
     shots=Input(PHOTOS, folder=True, required=False),
     articles=NEW_ARTICLES,
-    unlabelled=Input(PHOTOS, "Images or features without labels to learn from too.", folder=True, labelled=False),
+    unlabelled=_UNLABELLED,
+    labels=Input(help="CSV of image and class, as `review` writes it. The class (none) means none of the classes."),
 )
 def augment(
-    model: Model, shots: Photos | None, articles: Articles | None, unlabelled: Photos | None, settings: ShotSettings
+    model: Model,
+    shots: Photos | None,
+    articles: Articles | None,
+    unlabelled: Photos | None,
+    settings: ShotSettings,
+    labels: Path | None = None,
 ) -> Model:
-    """Learn from a few photos of classes, and add classes for good.
+    """Learn from more photos, with or without labels, and add classes for good.
 
-    SHOTS is a features artifact, or a folder with a subfolder a class. They are added to any that MODEL has had.
+    SHOTS is a features artifact, or a folder with a subfolder a class. They are added to any that MODEL has had, and
+    a photo's new label replaces its old one.
     """
     from attrtool.methods.augmenting import with_photos
     from attrtool.methods.prototypes.scorer import PrototypeScorer
     from attrtool.methods.sharmanska.scorer import HybridScorer
+    from attrtool.photos import labelled_in
 
-    if not (shots or articles or unlabelled):
-        raise UsageError("give SHOTS, --articles or --unlabelled")
-    model = model.with_articles(articles, settings.device)
-    if not (shots or unlabelled):
+    if not (shots or articles or unlabelled or labels):
+        raise UsageError("give SHOTS, --articles, --unlabelled or --labels")
+    device = settings.device
+    model = model.with_articles(articles, device)
+    if not (shots or unlabelled or labels):
         return model.refitted()  # new classes may claim some of the unlabelled photos
-    hybrid = model.scorer(HybridScorer)
-    model = with_photos(
-        model, *(model.encoders.features_of(given, settings.device) if given else None for given in (shots, unlabelled))
-    )
-    if not settings.by_autoencoder:
-        return model.answering_by(replace(model.scorer(PrototypeScorer), dimensions=settings.dims)).refitted()
-    if not settings.method:
-        log.warning("%s belongs to the paper's autoencoder, so that method is used", settings.autoencoder_flags[0])
-    return model.answering_by(hybrid.learned(model, settings))
+    if model.standby or settings.by_autoencoder or model.encoders.kind == "pixel network":
+        hybrid = model.scorer(HybridScorer)
+    few = model.encoders.features_of(shots, device) if shots else None
+    pool = model.encoders.features_of(unlabelled, device, tolerant=True) if unlabelled else None
+    model = with_photos(model, few, pool, device)
+    if labels:
+        model = with_photos(model, labelled_in(labels, model.encoders, device), None, device)
+    if settings.by_autoencoder:
+        if not settings.method:
+            log.warning("%s belongs to the paper's autoencoder, so that method is used", settings.autoencoder_flags[0])
+        model = replace(model, shots=model.shots.of_classes())
+        return model.answering_by(hybrid.learned(model, settings))
+    if model.standby:  # it was trained on seen classes' features, so by default its prototypes learn
+        model = model.answering_by(replace(model.scorer(PrototypeScorer), dimensions=settings.dims))
+    return model.refitted()

@@ -1,5 +1,7 @@
 """Reading files of format version 1. No other module knows what they looked like."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -66,3 +68,10 @@ def _model(old: Tree) -> Tree:
         "scorers": _listed(answering),
         "standby": _listed(*(part or None for part in (attributes, prototypes, hybrid) if part is not answering)),
     }
+
+
+def without_receipts(work: Path) -> list[Path]:
+    """Return the results in a work folder of version 1, which noted only their names, followed by that note."""
+    note = work / ".attrtool/claimed.json"
+    names = re.findall(r'"([\w.-]+)"', note.read_text()) if note.is_file() else []
+    return [path for path in (*(work / name for name in names), note) if path.is_file()]

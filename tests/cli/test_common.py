@@ -43,12 +43,12 @@ def test_help_loads_no_library_but_click():
 def test_no_stage_loads_torch_unless_it_runs_a_network_nor_uses_the_network(work):
     found = probe(
         "run features.npz --articles articles --unseen unseen.txt --text-encoder none -o w",
-        "topics tfidf.h5 --engine gensim --topics 5 --passes 1 -o out.h5",
+        "topics tfidf.h5 --engine gensim --topics 5 --passes 1 -o gensim.h5",
         "split-features features.h5 --holdout 0.9 -o shots.h5 --rest test.h5",
-        "train-attributes assoc.h5 shots.h5 --predictor logistic --strength 1 -o out.h5",
+        "train-attributes assoc.h5 shots.h5 --predictor logistic --strength 1 -o logistic.h5",
         "augment model.h5 shots.h5 -o hybrid.h5",
         "predict hybrid.h5 shots.h5 --explain -o out",
-        "encode hybrid.h5 shots.h5 -o out.h5",
+        "encode hybrid.h5 shots.h5 -o encoded.h5",
         "evaluate attributes model.h5 test.h5",
         "evaluate vocabulary assoc.h5",
         "inspect hybrid.h5",
@@ -122,8 +122,8 @@ def test_json_goes_through_pipes(cli, work):
     cli("tfidf", "-", "--unseen=unseen.txt", "--text-encoder=none", "-o", "piped.h5", stdin=articles)
     assert_same_model("piped.h5", "tfidf.h5")
     vocabulary = cli("select-vocab", "tfidf.h5", "topics.h5").stdout
-    cli("init-assoc", "tfidf.h5", "-", "-o", "piped.h5", stdin=vocabulary)
-    assert_same_model("piped.h5", "assoc.h5")
+    cli("init-assoc", "tfidf.h5", "-", "-o", "piped-assoc.h5", stdin=vocabulary)
+    assert_same_model("piped-assoc.h5", "assoc.h5")
     assert cli("inspect", "-", stdin=vocabulary).stdout.startswith("vocabulary: ")
 
 

@@ -37,9 +37,10 @@ def refusal(cli, work):
     """Run a command that must fail in one line and leave the earlier output, and return that line."""
 
     def run(line, status=1):
-        (work / "out").write_text("earlier")
+        (work / "out").touch()
+        earlier = (work / "out").stat()
         error = cli(*line.split(), status=status).stderr
-        assert (work / "out").read_text() == "earlier"
+        assert (work / "out").stat() == earlier
         assert status == 2 or error.count("\n") == 1
         return error
 
@@ -116,11 +117,12 @@ def test_sigterm_stops_run_which_goes_on_from_there(process, cli, work):
         ("import-features features.npz -o features.h5", 500),
         ("import-features features.npz -o features.h5", 100_000),
         ("fetch-articles --source articles -o articles.json", 5000),
-        ("predict model.h5 features.h5 -o classes.txt", 5000),
+        ("predict model.h5 features.h5 -o answers", 5000),
     ],
 )
 def test_a_full_disk(process, work, line, limit):
     output = work / line.split()[-1]
+    (work / "answers").write_text('{"image":0,"error":"earlier"}\n')
     earlier = output.read_bytes()
     writer = process(*line.split(), preexec_fn=capped(limit))
     error = f"Error: {output.name}: could not be written (File too large); any earlier file is unchanged\n"

@@ -95,11 +95,22 @@ def test_duplicate_shots_count_once_and_may_not_disagree(cli, hard, tmp_path):
     cli("augment", hard / "model.h5", given, "-o", tmp_path / "a.h5")
     assert "count only once" in cli("augment", tmp_path / "a.h5", given, "-o", tmp_path / "b.h5").stderr
     assert predictions(cli, tmp_path / "a.h5", given) == predictions(cli, tmp_path / "b.h5", given)
-    replace(Features.load(given), labels=np.array([1, 0])).save(tmp_path / "swapped.h5")
-    assert (
-        "given as both"
-        in cli("augment", tmp_path / "a.h5", tmp_path / "swapped.h5", "-o", tmp_path / "c.h5", status=1).stderr
+    replace(Features.load(given).take(np.array([0, 0])), labels=np.array([1, 0])).save(tmp_path / "both.h5")
+    refused = cli("augment", tmp_path / "a.h5", tmp_path / "both.h5", "-o", tmp_path / "c.h5", status=1)
+    assert "given as both" in refused.stderr
+
+
+@pytest.mark.parametrize("wrong", [1, 20], ids=["unseen", "seen"])
+def test_a_later_label_replaces_the_one_before(cli, hard, tmp_path, wrong):
+    right = shots(hard, tmp_path / "right.h5", [2, 1])
+    replace(Features.load(right), labels=np.array([wrong, 0, 1])).save(tmp_path / "wrong.h5")
+    cli("augment", hard / "model.h5", tmp_path / "wrong.h5", "-o", tmp_path / "misled.h5")
+    cli("augment", tmp_path / "misled.h5", shots(hard, tmp_path / "one.h5", [1]), "-o", tmp_path / "corrected.h5")
+    cli("augment", hard / "model.h5", right, "-o", tmp_path / "direct.h5")
+    misled, corrected, direct = (
+        predictions(cli, tmp_path / f"{n}.h5", right) for n in ("misled", "corrected", "direct")
     )
+    assert misled != corrected == direct
 
 
 def test_the_paper_takes_one_shot_a_class_but_not_one_class(cli, hard, tmp_path):

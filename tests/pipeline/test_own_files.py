@@ -7,7 +7,7 @@ import pytest
 from attrtool.artifacts.features import Features
 from tests.pipeline.folders import stamps, written
 
-OWN = {"articles.json", "tfidf.h5", "topics.h5", "vocab.json", "assoc.h5", "optimized.h5", "model.h5", "zero-shot.json"}
+OWN = {"articles.json", "tfidf.h5", "topics.h5", "vocab.json", "assoc.h5", "model.h5", "zero-shot.json"}
 
 
 @pytest.mark.parametrize("work", [".", "images", "images/work", "articles/work"])
@@ -47,11 +47,11 @@ def test_nor_is_one_that_took_the_place_of_a_result(run, here):
     run("features.npz")
     (here / "work/vocab.json").write_text('{"attributes": [{"name": "red"}]}')
     before = stamps(here.folder)
-    assert "work/vocab.json is not from an earlier run" in run("features.npz", status=1).stderr
+    assert "work/vocab.json is not as `run` left it" in run("features.npz", status=1).stderr
     (here / "work/topics.h5").write_bytes((here / "work/topics.h5").read_bytes()[:999])
-    assert "work/topics.h5: truncated or damaged; remove it" in run("features.npz", status=1).stderr
-    (here / "work/.attrtool/claimed.json").write_text('["tfi')
-    assert "claimed.json: truncated or damaged" in run("features.npz", status=1).stderr
+    assert "work/topics.h5 is not as `run` left it" in run("features.npz", status=1).stderr
+    (here / "work/.attrtool/receipts/tfidf.h5.json").write_text('["tfi')
+    assert "tfidf.h5.json: truncated or damaged" in run("features.npz", status=1).stderr
     assert written(here.folder, before) == {"work/topics.h5"}
 
 

@@ -14,7 +14,7 @@ from tests.articles import servers
 from tests.pipeline.folders import assert_same_model, stamps, written
 
 TEXT = {"articles.json", "tfidf.h5", "topics.h5", "vocab.json", "assoc.h5"}
-LEARNED = {"optimized.h5", "model.h5", "zero-shot.json"}
+LEARNED = {"model.h5", "zero-shot.json"}
 
 
 def unseen_of(path="work/model.h5"):
@@ -249,7 +249,7 @@ def test_a_network_trains_on_the_pixels(run, photos):
         ("features.npz --script bash --titles -", 2, "save it as a file"),
         ("articles", 1, "no images"),
         ("articles articles", 1, "give one folder"),
-        ("features.csv", 1, "give it to import-features"),
+        ("features.csv", 1, "import-features"),
     ],
 )
 def test_refusals_come_before_any_work(run, here, line, status, cause):

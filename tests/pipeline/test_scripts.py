@@ -45,7 +45,7 @@ def test_the_bash_script_makes_the_model_of_run_and_text_stays_text(run, here):
     assert_same_model(here / WORK / "model.h5", "work/model.h5")
     before = stamps(here.folder)
     run("my features.npz", "--seed=3", work=WORK, **given)
-    assert written(here.folder, before) <= {f"{WORK}/zero-shot.json"}
+    assert written(here.folder, before) == set()
 
 
 def test_a_script_removes_a_figure_that_no_longer_holds(run, here):
@@ -75,8 +75,7 @@ def test_what_each_job_asks_of_slurm(run, photos):
         "init-assoc": ["tfidf", "select-vocab"],
         "extract-features": [],
         "import-features": ["extract-features"],
-        "optimize-assoc": ["init-assoc", "import-features"],
-        "train-attributes": ["optimize-assoc", "import-features"],
+        "train-attributes": ["init-assoc", "import-features"],
         "evaluate": ["train-attributes", "import-features"],
         "augment": ["train-attributes"],
         "evaluate-shots": ["augment", "import-features"],

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from attrtool import hub
 from attrtool.arrays import Indices, Vector, spans
 from attrtool.artifacts.features import Backbone, Features
 from attrtool.artifacts.network import Network
@@ -153,10 +154,12 @@ def build(
         if isinstance(data, Features):
             trunk, width = Standardise(data.width).fit(data, rows), data.width
         else:
-            kind.size = settings.size
+            kind.size = settings.side
             if settings.fine_tune:
-                trunk = Pretrained.load(backbones.choose(settings.backbone[0], kind.size, "centre"))
-                kind.backbone, kind.config = settings.backbone[0], trunk.config
+                trunk = Pretrained.load(
+                    backbones.choose(name := (*settings.backbone, hub.BACKBONE)[0], kind.size, "centre")
+                )
+                kind.backbone, kind.config = name, trunk.config
             else:
                 trunk = alexnet(kind.size)
             width = width_of(trunk, Backbone(kind.backbone or kind.trunk, kind.size), torch.device("cpu"))

@@ -132,7 +132,7 @@ class _Run:
         self.shared = parallel.wrapped(objective, device, idle_parameters=settings.fine_tune)
         self.piece = settings.batch_size
         if settings.on_pixels and device.type == "cpu":  # here, running out of memory would kill the process
-            self.piece = max(1, _CPU_PIXELS // settings.size**2)
+            self.piece = max(1, _CPU_PIXELS // settings.side**2)
 
     def finish(self, stop: threading.Event) -> None:
         first, steps = self.step, self.schedule.steps

@@ -63,7 +63,7 @@ class PrototypeScorer(Scorer):
         )
 
     def with_examples(self, model: Model) -> Self:
-        shots, every = model.shots, np.arange(len(model.classes))
+        shots, every = model.shots.of_classes(), np.arange(len(model.classes))
         if not shots:
             return self
         rows = space.whitened(self.space, shots.rows.reshape(-1, len(self.space.mean)))
@@ -72,7 +72,7 @@ class PrototypeScorer(Scorer):
         updated = replace(self, evidence=evidence)
         if len(shots.unlabelled) > 1:
             batch = transduction.adapt(
-                space.whitened(self.space, shots.unlabelled),
+                space.whitened(self.space, shots.unlabelled[:]),
                 self.same_class,
                 updated.class_points(model, every).form(),
                 lambda sums, counts: updated.class_points(model, every, sums, counts).form(),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from attrtool import progress
 from attrtool.arrays import Indices, Matrix, Vector, sigmoid
 from attrtool.methods.ridge import principal_axes
 from attrtool.settings.shots import ShotSettings
@@ -135,7 +136,7 @@ class Problem:
         rng, settings = np.random.default_rng(seed), self.settings
         length = float(np.sqrt((self.x**2).sum(axis=1).mean()))
         encoder: Matrix = rng.normal(size=(settings.dims, self.x.shape[1])) * 0.1 / length
-        for _ in range(settings.rounds):
+        for _ in progress.track(range(settings.rounds), "autoencoder", settings.rounds, "round"):
             u = decoders(self.x, self.a, sigmoid(self.x @ encoder.T), weights) if not settings.margin_only else None
             folk = None
             if weights.eta:
