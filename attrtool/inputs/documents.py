@@ -35,9 +35,9 @@ def read_document(path: Path) -> str:
 
 
 def without_markup(text: str) -> str:
-    """Return a text without Markdown's pictures, comments, rules, addresses and emphasis."""
+    """Return a text without Markdown's pictures, comments, rules, addresses and emphasis, and with trimmed lines."""
     shown = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", _UNSEEN.sub("", text)))
-    return re.sub(r"\n{3,}", "\n\n", shown).strip()
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.strip() for line in shown.split("\n"))).strip()
 
 
 def _word(path: Path) -> str:

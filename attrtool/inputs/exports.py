@@ -18,6 +18,7 @@ from attrtool.artifacts.features import Features
 from attrtool.artifacts.vocabulary import Attribute, Vocabulary
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.benchmark import CLASS_NAMES
+from attrtool.inputs.boxes import box_text
 from attrtool.inputs.delimited import write_rows
 from attrtool.rows import Rows, blocks
 
@@ -94,6 +95,7 @@ def write_features(path: Path, features: Features) -> None:
         write_rows(path, _feature_rows(features))
         return
     extras = {"columns": features.columns, "unseen": features.unseen or None, "held_out": features.held_out}
+    extras |= {"boxes": features.boxes, "groups": features.groups}
     if backbones := features.backbones:
         widths = [part.values.shape[1] for part in features.matrices]
         extras |= {
@@ -119,12 +121,17 @@ def write_features(path: Path, features: Features) -> None:
 def _feature_rows(features: Features) -> Iterator[list[Any]]:
     classes = [*features.classes, ""]
     columns = features.columns or [f"f{at}" for at in range(features.width)]
-    yield ["class", *(["image"] if features.images else []), *columns]
+    boxes = None if features.boxes is None else list(map(box_text, features.boxes.tolist()))
+    texts = {
+        title: cells
+        for title, cells in (("image", features.images), ("box", boxes), ("group", features.groups))
+        if cells
+    }
+    yield ["class", *texts, *columns]
     cuts = list(blocks(features.values))
     for block in progress.track(cuts, "Writing", len(cuts), "block"):
         for row, values in enumerate(features.values[block], block.start):
-            image = [features.images[row]] if features.images else []
-            yield [classes[features.labels[row]], *image, values.tolist()]
+            yield [classes[features.labels[row]], *(cells[row] for cells in texts.values()), values.tolist()]
 
 
 def write_vocabulary(path: Path, vocabulary: Vocabulary) -> None:

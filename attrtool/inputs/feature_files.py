@@ -15,8 +15,10 @@ from attrtool.artifacts.features import Backbone, FeatureMatrix, Features
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import benchmark, bounds, headings
 from attrtool.inputs.array_files import Arrays, format_of
+from attrtool.inputs.boxes import WHOLE
 from attrtool.inputs.delimited import column, heading
 from attrtool.inputs.numeric_tables import read_numeric_table
+from attrtool.inputs.records import without_rank
 from attrtool.rows import blocks
 
 log = logging.getLogger(__name__)
@@ -25,7 +27,20 @@ VALUES = ("X", "features", "x")
 LABELS = ("y", "labels", "Y")
 CLASSES = ("classes", benchmark.CLASS_NAMES, "class_names")
 IMAGES = ("files", "image_files", "images", "paths")
-VARIABLES = (*VALUES, *LABELS, *CLASSES, *IMAGES, "columns", "unseen", "held_out", "backbone", "size", "encoders")
+VARIABLES = (
+    *VALUES,
+    *LABELS,
+    *CLASSES,
+    *IMAGES,
+    "columns",
+    "unseen",
+    "held_out",
+    "boxes",
+    "groups",
+    "backbone",
+    "size",
+    "encoders",
+)
 
 _CLASS_HEADINGS = (*(name for name in headings.CLASS if name not in ("name", "names")), "target", "y")
 
@@ -98,6 +113,10 @@ def _add_exported(features: Features, arrays: Arrays) -> None:
         features.held_out = arrays.integers("held_out") != 0
         if len(features.held_out) != len(features.labels):
             raise AttrtoolError(f"{arrays.path}: held_out must have a 0 or 1 for each of the images")
+    if "boxes" in arrays.found and arrays.found["boxes"].shape == (len(features.labels), 4):
+        features.boxes = arrays.matrix("boxes")
+    if "groups" in arrays.found and arrays.found["groups"].size == len(features.labels):
+        features.groups = arrays.texts("groups")
     if "encoders" in arrays.found:  # as `export` writes them
         backbones, widths = zip(
             *msgspec.json.decode(arrays.texts("encoders")[0], type=list[tuple[Backbone, int]]), strict=True
@@ -115,7 +134,9 @@ def from_text(path: Path) -> Features:
     numbers = read_numeric_table(path, _CLASS_HEADINGS, samples=True)
     values, columns = numbers.values, numbers.columns
     texts = [
-        (title, cells) for title, cells in numbers.texts if not (heading(title) in headings.INDEX and _counts(cells))
+        (title, cells)
+        for title, cells in without_rank(path, numbers.texts)
+        if not (heading(title) in headings.INDEX and _counts(cells))
     ]
 
     def take(at: int | None) -> list[str] | None:
@@ -126,6 +147,9 @@ def from_text(path: Path) -> Features:
     at = column(named, _CLASS_HEADINGS)
     classes = take(column([title for title, _ in texts], _CLASS_HEADINGS) if at is None else at)
     images = take(column([title for title, _ in texts], headings.IMAGE))
+    boxes, groups = (take(column([title for title, _ in texts], known)) for known in (["box"], headings.GROUP))
+    if classes is None and boxes is None and not texts:
+        classes, groups = groups, None  # the only column of text, whatever its heading
     if images is None:
         images = take(next((at for at, text in enumerate(texts) if _are_files(text[1])), None))
     if classes is None and len(texts) == 1 and heading(texts[0][0]) != "id":
@@ -142,8 +166,19 @@ def from_text(path: Path) -> Features:
         labels=labels,
         classes=distinct,
         images=images,
+        boxes=None if boxes is None else _boxes(path, boxes),
+        groups=groups,
         columns=columns,
     )
+
+
+def _boxes(path: Path, cells: list[str]) -> Matrix | None:
+    """Return the boxes that `export` wrote. A column `box` of anything else is passed over."""
+    try:
+        return np.array([cell.split() or WHOLE for cell in cells], dtype=float).reshape(len(cells), 4)
+    except ValueError:
+        log.warning("%s: left out, as it holds no boxes: the column 'box'", path)
+        return None
 
 
 def _counts(cells: list[str]) -> bool:

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 WHAT_IS_READ = "notes are read from CSV, .xlsx, .ods, JSON, Markdown, .docx, PDF, RTF and plain text"
 _FORMATTED = (".docx", ".pdf", ".rtf")
 _NAME_WORDS = 8
+_BRIEF_NOTE = 1000  # characters. A longer note on one class surely names it
 _SENTENCE = re.compile(r"[!?\u3002]|\w{4}\.\s*$")
 _COLLECTION = re.compile(r"\b(notes?|descriptions?|articles?|guide|classes|species|document|untitled)\b")
 _LISTS = ("classes", "categories", "species")
@@ -75,7 +76,7 @@ def _of_document(path: Path, text: str, known: Collection[str]) -> Iterable[Note
     lines = [line for line in text.split("\n") if line.strip() and not line.startswith("# ")]
     if is_plain and lines and all(re.match(r"n\d{8}\b|\s*\d+\t[^\t]*$", line) for line in lines):
         return _listed(path, known)
-    if found := sections.split(text, known):
+    if found := sections.split(path, text, known):
         return [Note(listed_class(title), body) for title, body in found]
     if tables:
         return note_tables.of_sheets(tables, known)
@@ -88,7 +89,8 @@ def _on_one_class(path: Path, text: str) -> list[Note]:
     """Take a document that is not divided as the note on the class that its title or its file names."""
     title = re.match(r"\s*#+ (.+)", text)
     name = title[1].strip() if title and names.key(title[1]) != names.key(path.stem) else path.stem
-    if _COLLECTION.search(names.key(name)):
+    is_unrelated = len(text) > _BRIEF_NOTE and not re.search(rf"\b{re.escape(names.key(name))}s?\b", names.key(text))
+    if _COLLECTION.search(names.key(name)) or is_unrelated:
         raise AttrtoolError(
             f"{path}: no headings that name classes; put a heading above each class's text, "
             "or keep a file a class and give their folder"

@@ -120,6 +120,8 @@ def _with_identifiers(
     has_key = any(text and title in keys for title, text in zip(titles, textual, strict=True))
     marked = list(textual)
     for at, (title, cells) in enumerate(zip(titles, below, strict=True)):
+        if samples and title in ("box", *headings.GROUP) and "image" in titles[:at] and at <= 3:
+            marked[at] = True  # as `export` writes them. A group may be a number, and most boxes may be empty
         if title not in (*keys, *headings.INDEX, *headings.IMAGE):
             continue
         digits = all(cell.removeprefix("-").isdecimal() for cell in cells if cell)

@@ -106,7 +106,9 @@ def labels_by_folder(root: Folder, depth: int | None = None) -> dict[str, str]:
     if loose := [
         folder.prefix for folder in root.walk() if folder.prefix and folder.photos and folder.prefix not in labels
     ]:
-        log.info("%s: the photos in %s get no class from their folders", root.path, names.listed(loose, 3))
+        log.info(
+            "%s: the photos in %s get no class from their folders; see --class-depth", root.path, names.listed(loose, 3)
+        )
     return labels
 
 

@@ -12,7 +12,7 @@ import msgspec
 from attrtool import names
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import headings
-from attrtool.inputs.delimited import Row, heading, unfenced
+from attrtool.inputs.delimited import Row, column, heading, unfenced
 
 LIST_BREAK = "\x1f"  # parts the members of a JSON list in its cell
 _NUMBER = re.compile(r"-?\d+([.,]\d+)*")
@@ -47,9 +47,9 @@ class Table:
     def headings(self) -> list[str]:
         return [heading(cell) for cell in self.header]
 
-    def cells(self, column: int | None) -> list[str]:
+    def cells(self, at: int | None) -> list[str]:
         """Return a column, or empty cells for None."""
-        return ["" if column is None else row.cells[column] for row in self.rows]
+        return ["" if at is None else row.cells[at] for row in self.rows]
 
     def columns(self, known: Iterable[str]) -> list[int]:
         """Return the columns that have one of the `known` headings and some content, in the order of `known`."""
@@ -73,24 +73,34 @@ class Table:
         """Return how a message lists some columns."""
         return names.listed((self.header[at] or str(at + 1) for at in columns), 12)
 
-    def is_filled(self, column: int) -> bool:
-        return any(row.cells[column] for row in self.rows)
+    def is_filled(self, at: int) -> bool:
+        return any(row.cells[at] for row in self.rows)
 
-    def is_numeric(self, column: int) -> bool:
-        return all(_NUMBER.fullmatch(row.cells[column]) for row in self.rows if row.cells[column])
+    def is_numeric(self, at: int) -> bool:
+        return all(_NUMBER.fullmatch(row.cells[at]) for row in self.rows if row.cells[at])
 
     def class_columns(self, known: Iterable[str], is_wanted: Callable[[int], bool] = lambda at: True) -> list[int]:
         """Return the columns that may name the class, the likeliest first: names before numbers, and never a rank."""
         found = [at for at in self.columns(known) if is_wanted(at) and not self.is_rank(at)]
         return sorted(found, key=self.is_numeric)
 
-    def is_rank(self, column: int) -> bool:
+    def is_rank(self, at: int) -> bool:
         """Return whether a column `class` is the taxonomic rank, as Aves is, beside finer ones."""
-        if self.headings[column] not in ("class", "class name"):
+        if self.headings[at] not in ("class", "class name"):
             return False
-        if not set(self.headings).isdisjoint(headings.RANKS):
-            return bool(self.columns(headings.SPECIES)) or len(set(self.headings) & set(headings.RANKS)) > 1
-        return bool(self.columns(headings.SPECIES)) and any(map(_TAXONOMIC_CLASSES.fullmatch, set(self.cells(column))))
+        ranks = set(self.headings).intersection(headings.RANKS)
+        if not self.columns(headings.SPECIES):
+            return len(ranks) > 1
+        return bool(ranks) or any(map(_TAXONOMIC_CLASSES.fullmatch, set(self.cells(at))))
+
+
+def without_rank(path: Path, columns: list[tuple[str, list[str]]]) -> list[tuple[str, list[str]]]:
+    """Return some headings with their cells, less a column `class` that is a rank beside one of species."""
+    header = [title for title, _ in columns]
+    if {"class", "class name"}.isdisjoint(map(heading, header)) or column(header, headings.SPECIES) is None:
+        return columns
+    table = Table(path, header, [Row(0, list(cells)) for cells in zip(*(cells for _, cells in columns), strict=True)])
+    return [one for at, one in enumerate(columns) if not table.is_rank(at)]
 
 
 def decode_json(path: Path, text: str) -> Any:

@@ -1,14 +1,18 @@
 """Cutting one document into the notes on several classes, at the headings that name them."""
 
+import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from attrtool import names
 from attrtool.inputs import headings
 from attrtool.inputs.documents import without_markup
+
+log = logging.getLogger(__name__)
 
 _NUMBERING = re.compile(r"^(\d{1,3}(\.\d{1,3})*[.)]|\d{1,3}(\.\d{1,3})+|[-*\N{BULLET}])\s+")
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]{1,100}\1:?\s*")
@@ -16,6 +20,7 @@ _UNSPACED = re.compile(r"(#{1,6})([^\s#\d].*)")
 _LEAD_IN = re.compile(r"([^\t:\uff1a]{1,60}?)(?::\s+|\uff1a|\t+| [-\N{EN DASH}\N{EM DASH}] )(\S.*)")
 _SENTENCE_ENDS = tuple('.!?\u3002\uff01\uff1f"\u201d)')
 _MOST_WORDS = 8
+_UNMARKED = 7  # the level of a heading that has no mark of its own
 # What the parts of a document or of one class's note are called. None of these is a class.
 _PARTS = {
     *headings.DESCRIPTION,
@@ -35,7 +40,7 @@ class Heading(NamedTuple):
     rest: str = ""
 
 
-def split(text: str, known: Collection[str] = ()) -> list[tuple[str, str]]:
+def split(path: Path, text: str, known: Collection[str] = ()) -> list[tuple[str, str]]:
     """Return each class's heading and text, or nothing if the document is not divided by class.
 
     Marked headings are tried first, then bold lines, `name: text`, and short lines. `known` are the keys of names that
@@ -43,22 +48,24 @@ def split(text: str, known: Collection[str] = ()) -> list[tuple[str, str]]:
     """
     lines = text.split("\n")
     marked = list(_marked(text, lines))
-    tiers = [tier for level in range(1, 7) if (tier := [one for one in marked if one.level == level])]
-    unmarked = [list(_bold(lines)), list(_lead_ins(lines)), list(_short(lines, known))]
-    options = [*_class_tier(tiers, lines), *(found for found in unmarked if _names_classes(found))]
+    tiers = [tier for level in range(1, _UNMARKED) if (tier := [one for one in marked if one.level == level])]
+    unmarked = [list(_bold(lines)), list(_lead_ins(lines)), _short(lines, known)]
+    options = [*_class_tier(tiers, lines), *filter(_names_classes, unmarked)]
     matches = [(sum(names.key(one.title) in known for one in found), found) for found in (*options, *tiers, *unmarked)]
     most, best = max(matches, key=lambda pair: pair[0])
     if not (chosen := best if most > 1 or (most and best in tiers) else next(iter(options), [])):
         return []
-    chosen = [one for one in chosen if _is_class(one, known) or names.key(one.title) in _APPARATUS]
-    level = chosen[0].level if chosen else 0
-    ends = sorted({one.start for one in (*chosen, *marked) if one.level <= level} | {len(lines)})
-    stops = dict(pairwise(ends))
-    return [
-        (one.title, "\n".join([one.rest, *lines[one.stop : stops[one.start]]]))
-        for one in chosen
-        if _is_class(one, known)
-    ]
+    if chosen is unmarked[-1]:
+        found = names.listed((one.title for one in chosen), 8)
+        log.warning("%s: no headings are marked, so these lines are taken as the classes: %s", path, found)
+    lacking = set(known) - {names.key(one.title) for one in chosen}
+    chosen = [*chosen, *(one for one in marked if names.key(one.title) in lacking)]  # typed at another level
+    # A part such as Habitat stays with its class, at whatever level it is headed.
+    breaks = (*chosen, *(one for one in marked if one.level <= chosen[0].level))
+    starts = {one.start for one in breaks if _is_class(one, known) or names.key(one.title) not in _PARTS}
+    stops = dict(pairwise([*sorted(starts), len(lines)]))
+    classes = (one for one in chosen if _is_class(one, known))
+    return [(one.title, "\n".join([one.rest, *lines[one.stop : stops[one.start]]])) for one in classes]
 
 
 def tables(text: str) -> list[list[list[str]]]:
@@ -96,7 +103,7 @@ def _names_classes(found: Sequence[Heading]) -> bool:
 def _marked(text: str, lines: list[str]) -> Iterator[Heading]:
     from markdown_it import MarkdownIt
 
-    tokens = MarkdownIt().disable("inline").parse(text)
+    tokens = MarkdownIt().disable(["inline", "html_block"]).parse(text)  # a stray tag would hide the next heading
     opened = [(one, inner) for one, inner in pairwise(tokens) if one.type == "heading_open"]
     # Beside `#` headings, dashes under a paragraph are meant as a rule, though Markdown makes a heading of it.
     hashed = [(one, inner) for one, inner in opened if one.markup.startswith("#")]
@@ -125,13 +132,13 @@ def _class_tier(tiers: list[list[Heading]], lines: list[str]) -> list[list[Headi
 
 
 def _bold(lines: list[str]) -> Iterator[Heading]:
-    return (Heading(at, at + 1, 7, _title(line)) for at, line in enumerate(lines) if _BOLD_LINE.fullmatch(line))
+    return (Heading(at, at + 1, _UNMARKED, _title(line)) for at, line in enumerate(lines) if _BOLD_LINE.fullmatch(line))
 
 
 def _lead_ins(lines: list[str]) -> Iterator[Heading]:
     """Yield the starts of `Otter: sleek brown fur`, if most paragraphs begin so."""
     matches = [(at, match) for at, line in enumerate(lines) if (match := _LEAD_IN.fullmatch(without_markup(line)))]
-    found = [Heading(at, at + 1, 7, _title(match[1]), match[2]) for at, match in matches]
+    found = [Heading(at, at + 1, _UNMARKED, _title(match[1]), match[2]) for at, match in matches]
     found = [one for one in found if len(one.title.split()) <= _MOST_WORDS and not one.title.endswith(".")]
     openings = {at for at, line in enumerate(lines) if line.strip() and (not at or not lines[at - 1].strip())}
     filled = sum(bool(line.strip()) for line in lines)
@@ -139,14 +146,26 @@ def _lead_ins(lines: list[str]) -> Iterator[Heading]:
     yield from found if 3 * len(found) >= 2 * filled else led if 3 * len(led) >= 2 * len(openings) else []
 
 
-def _short(lines: list[str], known: Collection[str]) -> Iterator[Heading]:
-    """Yield the short lines that stand between the end of one passage and the start of the next."""
+def _is_passage(line: str) -> bool:
+    return len(line.split()) > _MOST_WORDS // 2 or line.endswith(_SENTENCE_ENDS[:-1])
+
+
+def _short(lines: list[str], known: Collection[str]) -> list[Heading]:
+    """Return the short lines between one passage and the next, of the style that most of them have."""
+    styles: defaultdict[tuple[bool, bool], list[Heading]] = defaultdict(list)
+    named = []
     filled = [(at, line.strip()) for at, line in enumerate(lines) if line.strip()]
     for (at, line), (_, following) in pairwise(filled):
-        if len(line.split()) > _MOST_WORDS or len(line) > 80 or line[0] in "-*|#\N{BULLET}":
+        if len(line.split()) > _MOST_WORDS or len(line) > 80 or line[0] in "-*|#=\N{BULLET}":
             continue
         is_apart = not at or not lines[at - 1].strip() or lines[at - 1].rstrip().endswith(_SENTENCE_ENDS)
-        is_text = len(following.split()) > _MOST_WORDS // 2 or following.endswith(_SENTENCE_ENDS[:-1])
+        # The text may open with a title of its own.
+        is_text = any(map(_is_passage, [following, *(lines[at + 2 : at + 4] if lines[at + 1].strip() else [])]))
         is_title = not line.endswith((*_SENTENCE_ENDS[:-1], ",", ";")) and not _LEAD_IN.fullmatch(line)
-        if names.key(_title(line)) in known or (is_apart and is_title and (is_text or following[0] in "-*\N{BULLET}")):
-            yield Heading(at, at + 1, 7, _title(line))
+        heading = Heading(at, at + 1, _UNMARKED, _title(line))
+        if names.key(heading.title) in known:
+            named.append(heading)
+        if is_apart and is_title and (is_text or following[0] in "-*\N{BULLET}"):
+            styles[line.endswith(":"), not lines[at + 1].strip()].append(heading)
+    usual = max(styles.values(), key=lambda found: (len(set(found).intersection(named)), len(found)), default=[])
+    return sorted({*usual, *named})

@@ -17,6 +17,7 @@ from attrtool.inputs.array_files import Arrays, format_of, read_arrays
 from attrtool.inputs.classes import read_classes, read_names
 from attrtool.inputs.delimited import column, heading
 from attrtool.inputs.numeric_tables import read_numeric_table
+from attrtool.inputs.records import without_rank
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ def _listed(path: Path | None, table: _Table) -> list[str] | None:
 
 def _from_text(path: Path) -> _Table:
     numbers = read_numeric_table(path, headings.NAME)
-    texts = sorted(numbers.texts, key=lambda text: all(cell.isdecimal() for cell in text[1]))
+    texts = sorted(without_rank(path, numbers.texts), key=lambda text: all(cell.isdecimal() for cell in text[1]))
     named = [text for text in texts if not all(cell.isdecimal() for cell in text[1])]
     named = named or [text for text in texts if heading(text[0]) in headings.NAME]
     if not named:

@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 from attrtool import limits
-from attrtool.artifacts.features import Features
+from attrtool.artifacts.features import FeatureMatrix, Features
+from attrtool.inputs.features import read_features
 from tests.encoders import builders
 
 
@@ -38,6 +39,16 @@ def test_a_box_gives_the_features_of_its_crop_in_every_shard(cli, backbone, pair
     np.testing.assert_allclose(features.read()[2:], features.read()[:2], atol=1e-4)
     assert features.boxes[1:].tolist() == [[0, 0, 1, 1], [0, 0, 0.5, 1], [0.5, 0, 1, 1]]
     assert features.groups == ["g", "", "h", "h"] and len(set(features.file_digests)) == 4
+
+
+@pytest.mark.parametrize("name", ["f.csv", "f.npz", "f.mat"])
+def test_exports_keep_boxes_and_groups(cli, tmp_path, name):
+    boxes, groups = np.array([[0, 0, 1, 1], [0.1, 0.2, 0.5, 0.75]]), ["7", ""]
+    rows = {"matrices": [FeatureMatrix(np.eye(2) / 2)], "labels": np.arange(2), "classes": ["a", "b"]}
+    Features(**rows, images=["x.jpg", "y.jpg"], boxes=boxes, groups=groups).save(tmp_path / "f.h5")
+    cli("export", tmp_path / "f.h5", "-o", tmp_path / name)
+    back = read_features([tmp_path / name])
+    assert (back.boxes.tolist(), back.groups, back.width) == (boxes.tolist(), groups, 2)
 
 
 def test_changed_boxes_are_extracted_again(cli, backbone, pair, tmp_path):

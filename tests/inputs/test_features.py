@@ -5,6 +5,7 @@ import pytest
 import scipy.io
 
 from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, Shard
+from attrtool.inputs.features import read_features
 
 X = np.array([[0.5, -1.25, 3], [2, 0.75, 0.25], [1.5, 4, -0.5]], dtype=np.float32)
 NAMED = ["zebra", "café cat", "zebra"]
@@ -232,3 +233,8 @@ def test_published_splits(imported, data, tmp_path, features, splits, unseen, co
     assert (named(found), sorted(found.unseen)) == (classes[rows].tolist(), sorted(unseen))
     assert ((~found.held_out).sum(), (found.held_out & ~novel).sum(), (found.held_out & novel).sum()) == counts
     np.testing.assert_array_equal(found.read(), values)
+
+
+def test_a_rank_is_not_the_class_of_features(tmp_path):
+    (tmp_path / "f.csv").write_text("class,species,f0\nAves,gull,0.5\nAves,tern,1.5\n")
+    assert read_features([tmp_path / "f.csv"]).classes == ["gull", "tern"]

@@ -105,6 +105,14 @@ def test_the_parts_of_a_note_are_no_classes(written):
     assert list(texts(written("n.md", "# Otter\nOTTER\n"))) == ["Otter"]
 
 
+def test_untidy_headings_lose_no_text(written):
+    assert "Rivers" in texts(written("n.md", "# Otter\nOTTER\n# Habitat\nRivers.\n</p>\n# Héron\nHERON\n"))["Otter"]
+    assert texts(
+        written("n.md", "## Coot\nx\n## Otter\nOTTER\n### Héron\nHERON\n"), ["héron", "otter", "coot"]
+    ) == RIGHT | {"Coot": "x"}
+    assert list(texts(written("n.txt", "Otter\nOTTER\n\nIn culture:\nOTTER\n\nHéron\nHERON\n"))) == ["Héron", "Otter"]
+
+
 def test_other_inputs_decide_what_names_the_classes(written):
     table = written("n.csv", "species,common name,description\nLutra lutra,Otter,Brown.\n")
     assert [note.entry.terms for note in read_notes(table, ["otter"])] == [["Otter", "Lutra lutra"]]
