@@ -14,3 +14,5 @@ SPREADSHEET_TEXT_BYTES = 2**30  # the XML of a spreadsheet, unpacked
 SPREADSHEET_CELLS = 20_000_000
 PDF_PAGES = 1_000
 NOTES_BYTES = 256 * 2**20  # one text file with the notes of all classes
+ASSOCIATIONS = 100_000_000  # classes x attributes
+TRAINING_WIDTH = 16_384  # features an image; their covariance then takes 2 GiB

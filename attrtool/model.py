@@ -13,7 +13,7 @@ from attrtool.artifacts.artifact import Hdf5Artifact
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Features
 from attrtool.errors import AttrtoolError
-from attrtool.photos import Encoders
+from attrtool.photos import Encoders, Photos
 from attrtool.scorers import KINDS, Detector, Forecast, Scorer
 from attrtool.shots import Shots
 from attrtool.vocabulary import extension
@@ -79,6 +79,13 @@ class Model(Classes, Hdf5Artifact):
         others = [other for other in self.scorers + self.standby if other.kind != scorer.kind]
         return replace(self, scorers=[scorer], standby=sorted(others, key=lambda other: list(KINDS).index(other.kind)))
 
+    def features_of(self, photos: Photos, device: str = "auto", tolerant: bool = False) -> Features:
+        """Return the rows of image files, or those of features once they are found to be like the training's."""
+        features = self.encoders.features_of(photos, device, tolerant)
+        for scorer in self.scorers + self.standby if isinstance(photos, Features) else ():
+            scorer.check(self, features)
+        return features
+
     def presences(self, features: Features, device: str = "auto") -> Iterator[Matrix]:
         """Yield the probability of each attribute in each image, a block of images at a time."""
         detect = self.detector.reader(self, device)
@@ -109,6 +116,7 @@ class Model(Classes, Hdf5Artifact):
         for group in (model.scorers, model.standby):
             for place, scorer in enumerate(group):  # each sees the earlier ones as they now are
                 group[place] = scorer.with_classes(model, rows, device)
+        model.detector = model.detector.with_classes(model, device)
         return model
 
     def _grown(self, classes: Sequence[str]) -> tuple["Model", Indices]:

@@ -56,6 +56,10 @@ class Detector(Part, ABC):
     def reader(self, model: "Model", device: str) -> Callable[[Matrix], Matrix]:
         """Return a function from rows of features to probabilities, of (rows, attributes)."""
 
+    def with_classes(self, model: "Model", device: str) -> Self:
+        """Return the detector for a model whose new classes may have brought attributes, which come last."""
+        return self
+
 
 @dataclass(kw_only=True)
 class Forecast:
@@ -77,6 +81,7 @@ class Terms:
     attributes: Indices = field(default_factory=lambda: np.empty(0, int))  # columns of the associations
     contributions: Vector = field(default_factory=lambda: np.empty(0))  # one for each of those
     expected: Mask = field(default_factory=lambda: np.empty(0, bool))  # those that the class should show
+    presences: Vector = field(default_factory=lambda: np.empty(0))  # how clearly the image shows each, from 0 to 1
     other: dict[str, float] = field(default_factory=dict)
     neighbours: list[dict[str, Any]] | None = None  # the class's labelled images that are most alike
 
@@ -87,6 +92,7 @@ class Terms:
             attributes=np.concatenate([self.attributes, later.attributes]),
             contributions=np.concatenate([weight * self.contributions, later.contributions]),
             expected=np.concatenate([self.expected, later.expected]),
+            presences=np.concatenate([self.presences, later.presences]),
             other={key: weight * self.other.get(key, 0.0) + later.other.get(key, 0.0) for key in keys},
             neighbours=self.neighbours if later.neighbours is None else later.neighbours,
         )
@@ -130,6 +136,9 @@ class Scorer(Part, ABC):
     @abstractmethod
     def scoring(self, model: "Model", candidates: Indices, choices: Choices) -> Scoring:
         """Return the scorer at work on these sorted classes."""
+
+    def check(self, model: "Model", features: Features) -> None:
+        """Refuse imported rows that are plainly unlike those of training."""
 
     def scorable(self, model: "Model", candidates: Indices) -> Indices:
         """Return those of the candidates that it can score."""

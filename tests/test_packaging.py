@@ -51,7 +51,8 @@ def test_the_dependencies_are_what_the_code_imports():
                 imported |= {module.partition(".")[0] for module in modules}
     providers = metadata.packages_distributions()
     needed = {canonicalize_name(providers[name][0]) for name in imported - sys.stdlib_module_names - {"attrtool"}}
-    assert needed == {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
+    declared = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["gensim"]
+    assert needed == {canonicalize_name(Requirement(line).name) for line in declared}
 
 
 def test_the_pinned_versions_are_within_the_ranges():

@@ -1,15 +1,16 @@
 """The associations artifact: which class has which attribute."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from attrtool.arrays import Indices, Mask, Matrix
+from attrtool.arrays import Indices, Mask, Matrix, padded
 from attrtool.artifacts.artifact import Hdf5Artifact
 from attrtool.artifacts.features import Backbone
 from attrtool.artifacts.network import Network
-from attrtool.artifacts.tfidf import Descriptions, Reader
+from attrtool.artifacts.tfidf import Credit, Descriptions, Reader
 
 
 @dataclass(kw_only=True)
@@ -17,8 +18,40 @@ class Text:
     """The articles behind mined associations, and what is needed to read another."""
 
     reader: Reader
-    descriptions: Descriptions
-    attribute_terms: Indices  # (attributes,) into the reader's terms
+    descriptions: Descriptions  # whose views of words hold only what counts
+    attribute_terms: Indices  # (attributes,) into the reader's terms; -1 for a phrase
+    phrases: list[str] = field(default_factory=list)  # (attributes,) the phrase of an article that gives each
+    background: Mask = field(default_factory=lambda: np.empty(0, bool))  # (attributes,) words that are never reasons
+    sought: list[str] = field(default_factory=list)  # phrases that the user named, looked for in every sentence
+    other_words_count: bool = True  # in the views, though they are no attributes
+    is_open: bool = False  # a new class brings its own phrases,
+    struck_out: list[str] = field(default_factory=list)  # except these,
+    excluded: list[str] = field(default_factory=list)  # and those that have one of these words or phrases
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        """The attribute of each phrase."""
+        return {phrase: column for column, phrase in enumerate(self.phrases)}
+
+    def phrases_of(self, row: int) -> list[tuple[int, int, str]]:
+        """Return the attribute, the article and the sentence of each phrase of a class that is an attribute."""
+        found, texts = self.descriptions.found, self.descriptions.texts
+        return [
+            (self.columns[found.phrases[place]], article, texts[article][slice(*found.spans[place])])
+            for place in np.flatnonzero(self.descriptions.owners[found.articles] == row)
+            if found.phrases[place] in self.columns
+            for article in [int(found.articles[place])]
+        ]
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A phrase of a class's description that is an attribute."""
+
+    attribute: int
+    phrase: str  # the attribute's name
+    sentence: str  # verbatim
+    credit: Credit
 
 
 @dataclass(kw_only=True)
@@ -38,6 +71,30 @@ class Associations(Hdf5Artifact):
     joint: Network | None = None  # the joint model of equation 8
     joint_fitted: Indices | None = None  # digests of the images that it was fitted on
     joint_backbones: list[Backbone] = field(default_factory=list)  # of their features
+
+    @property
+    def phrases(self) -> Mask:
+        """The attributes that are phrases, and not words or columns of a table."""
+        return self.text.attribute_terms < 0 if self.text else np.zeros(len(self.attributes), bool)
+
+    @property
+    def background(self) -> Mask:
+        """The words that count in the default score but are never given as reasons."""
+        return padded(self.text.background if self.text else np.empty(0, bool), len(self.attributes))
+
+    @property
+    def named_words(self) -> Mask:
+        """The attributes that are neither phrases nor background: the chosen words, or all columns of a table."""
+        return ~(self.phrases | self.background)
+
+    def mentions(self, row: int) -> list[Mention]:
+        """Return a class's distinct phrases in reading order, after those that the user named."""
+        first: dict[int, Mention] = {}
+        if text := self.text:
+            for column, article, sentence in text.phrases_of(row):
+                credit = text.descriptions.credit(article)
+                first.setdefault(column, Mention(column, self.attributes[column], sentence, credit))
+        return list(first.values())
 
     def without_joint(self) -> Self:
         """Return the associations alone."""

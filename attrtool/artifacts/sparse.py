@@ -47,6 +47,11 @@ class Sparse:
         ends = np.bincount(owners[kept], minlength=self.height)[rows].cumsum()
         return Sparse(self.data[kept], places[kept], np.append(0, ends), len(columns))
 
+    def row(self, row: int) -> "Sparse":
+        """Return one row as a matrix."""
+        start, end = self.indptr[row : row + 2]
+        return Sparse(self.data[start:end], self.indices[start:end], np.array([0, end - start]), self.columns)
+
     def dense(self) -> Matrix:
         """Return the matrix as an array."""
         values = np.zeros((self.height, self.columns), self.data.dtype)

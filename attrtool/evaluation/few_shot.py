@@ -16,7 +16,7 @@ from attrtool.evaluation.test_set import EvaluationSet
 from attrtool.methods import space
 from attrtool.methods.prototypes.scorer import PrototypeScorer
 from attrtool.methods.sharmanska import neighbours, tuning
-from attrtool.methods.sharmanska.scorer import HybridScorer
+from attrtool.methods.sharmanska.scorer import HybridScorer, table_of
 from attrtool.model import Model
 from attrtool.settings.shots import FewShotSettings, ShotSettings
 
@@ -113,9 +113,7 @@ def _hybrids(model: Model, examples: tuning.Examples, splits: Splits, settings: 
     for run, (given, asked) in enumerate(splits):
         episode = tuning.Episode(examples[given], examples[asked], settings)
         if chosen is None or settings.tune_on == "shots":
-            episodes = tuning.episodes_for(
-                model.scorer(HybridScorer).sample, model.associations.present, episode.shots, settings
-            )
+            episodes = tuning.episodes_for(model.scorer(HybridScorer).sample, table_of(model), episode.shots, settings)
             chosen = tuning.choose(episodes, settings.regularisers, settings.seed)
         if not settings.margin_only:
             yield "unsupervised", settings.dims, asked, episode.votes(chosen[0], settings.seed + run)

@@ -41,7 +41,7 @@ def scorable(model: Model, photos: Photos, among: str, device: str = "auto") -> 
     rows = class_rows(model, photos)
     left_out = {photos.classes[label]: "the model lacks the class" for label in np.unique(photos.labels[rows == -1])}
     chosen = np.flatnonzero(np.append(wanted, [False, False])[rows])
-    data = model.encoders.features_of(photos.take(chosen), device)
+    data = model.features_of(photos.take(chosen), device)
     fitted, rows = known_by(model.fitted, data), class_rows(model, data)
     fresh = np.flatnonzero(~fitted)
     for row in np.setdiff1d(rows, rows[fresh]):

@@ -22,7 +22,7 @@ def plain_word(word: str) -> str:
 
 
 def read_words(path: Path) -> list[str]:
-    """Return the distinct words of a list, in lower case: one a line, several a line, or a column headed `word`."""
+    """Return a list's distinct words and phrases, in lower case: on lines, between commas, or in a column `word`."""
     sheet = Sheet.of(path, re.sub(r"(?m)^#.*", "", files.read_text(path)))
     rows = list(sheet.rows())
     at = find_header(rows, _LISTED_HEADINGS)
@@ -32,7 +32,8 @@ def read_words(path: Path) -> list[str]:
         cells = [cell for row in rows[at + 1 :] for cell in row.cells[place : place + 1]]
     else:
         cells = [cell for row in rows for cell in row.cells]
-    words = (word.strip("\"'") for cell in cells for word in re.split(r"[\s,;\[\]]+", cell))
+    entries = (entry for cell in cells for entry in re.split(r"[\n,;\[\]]+|[\"']\s+|\s+[\"']", cell))
+    words = (" ".join(entry.split()).strip("\"'") for entry in entries)
     return list(dict.fromkeys(plain_word(word) for word in words if any(map(str.isalpha, word))))
 
 

@@ -1,6 +1,6 @@
 """Preparing features: histograms, standardisation, and whitening by how images vary within a class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from attrtool.errors import AttrtoolError
 from attrtool.rows import blocks
 
 _SHRINKAGE = 1.0
+# Few images say little of how features vary. These stand in: so many images whose features all vary alike,
+_EVEN_IMAGES = 20
+_USUAL_IMAGES, _USUAL_WITHIN = 2, 0.6  # and so many with this share of their variance within a class
 
 
 @dataclass(kw_only=True)
@@ -88,6 +91,29 @@ class Moments:
         centre: Vector = np.average(self.means, axis=0, weights=self.counts)
         return centre
 
+    def freedom(self) -> int:
+        """Return the degrees of freedom within classes."""
+        return int(self.counts.sum() - np.count_nonzero(self.counts))
+
+    def between(self) -> Vector:
+        """Return each feature's variance between classes."""
+        variance: Vector = np.average((self.means - self.centre()) ** 2, axis=0, weights=self.counts)
+        return variance
+
+    def tells_classes_apart(self) -> bool:
+        return bool(self.between().sum() > 1e-10 * (self.between().sum() + np.trace(self.within)))
+
+    def without(self, rows: Matrix, labels: Indices, dropped: Indices) -> "Moments":
+        """Return the moments without some of the rows that were measured, and without the `dropped` classes."""
+        offsets = (as_histograms(rows, self.histogram) - self.means[labels]).astype(np.float32)
+        counts = self.counts - np.bincount(labels, minlength=len(self.counts))
+        shifts = class_sums(offsets, labels, len(counts)) / np.maximum(counts, 1)[:, None]
+        lost = np.concatenate([offsets, (shifts * np.sqrt(counts)[:, None])[np.unique(labels)]], dtype=np.float32)
+        rest = replace(self, counts=counts, means=self.means - shifts)
+        rest.within = (self.within * self.freedom() - lost.T @ lost) * (min(rest.freedom(), 1) / max(rest.freedom(), 1))
+        counts[dropped] = 0
+        return rest
+
     def covariance(self) -> Matrix:
         """Return the covariance of all images."""
         spread = ((self.means - self.centre()) * np.sqrt(self.counts / self.counts.sum())[:, None])[self.counts > 0]
@@ -123,27 +149,34 @@ def fit(moments: Moments) -> tuple[Space, Matrix]:
     """Return the space, and each class's mean in it. A class without images is at the origin."""
     from scipy import linalg
 
-    seen, centre = moments.counts > 0, moments.centre()
-    between = np.average((moments.means - centre) ** 2, axis=0, weights=moments.counts)
-    variance = between + np.diag(moments.within).clip(0)
-    if between.sum() <= 1e-10 * variance.sum():
+    if not moments.tells_classes_apart():
         raise AttrtoolError("the features don't tell the seen classes apart: their means are all the same")
+    seen, centre, freedom, width = moments.counts > 0, moments.centre(), moments.freedom(), len(moments.within)
+    variance = moments.between() + np.diag(moments.within).clip(0)
     deviation = np.sqrt(np.where(variance > 1e-12 * variance.max(), variance, variance.max()))
-    within = moments.within / deviation / deviation[:, None]
-    # The floor serves classes of one image each, which show no variation at all.
-    ridge = max(_SHRINKAGE * np.trace(within) / len(within), 0.01)
-    factor = linalg.cholesky(within + ridge * np.eye(len(within)), overwrite_a=True, check_finite=False)
-    inverse = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
-    noise = max(1 - ridge * (inverse**2).sum() / len(inverse), 0.01)
-    whitening = np.ascontiguousarray(inverse / deviation[:, None], np.float32)
+    scale = np.sqrt(
+        deviation**2 + (np.median(deviation) ** 2 - deviation**2) / (1 + moments.counts.sum() / _EVEN_IMAGES)
+    )
+    within = moments.within / scale / scale[:, None] * (freedom / (freedom + _USUAL_IMAGES))
+    usual = _USUAL_WITHIN * np.mean(variance / scale**2) * _USUAL_IMAGES / (freedom + _USUAL_IMAGES)
+    ridge = max(_SHRINKAGE * (np.trace(within) / width + usual), 0.01)
+    within[np.diag_indices(width)] += ridge
+    inverse = linalg.lapack.dtrtri(linalg.cholesky(within, overwrite_a=True, check_finite=False), overwrite_c=True)[0]
+    # The whitening flatters the rows that it was fitted on. This is the variance of one that was left out.
+    inside = 1 - ridge * (inverse**2).sum() / width
+    noise = inside / max(1 - inside * width / freedom, inside) if freedom > _USUAL_IMAGES * 4 else 1.0
+    noise = max(noise, 0.01)
+    whitening = np.ascontiguousarray(inverse / scale[:, None], np.float32)
     means = np.zeros(moments.means.shape, np.float32)
     means[seen] = (moments.means[seen] - centre).astype(np.float32) @ whitening
+    # A mean of few images holds some of their noise, and lies nearer to the centre of few classes than a new one would.
+    spread = (means[seen] ** 2).sum(axis=1) * (seen.sum() + 1) / (seen.sum() - 1) - noise * width / moments.counts[seen]
     space = Space(
         histogram=moments.histogram,
         mean=centre.astype(np.float32),
         deviation=deviation.astype(np.float32),
         whitening=whitening,
-        radius=float(np.sqrt(noise * len(within) + (means[seen] ** 2).sum(axis=1).mean())),
+        radius=float(np.sqrt(noise * width + max(spread.mean(), 0))),
         noise=float(noise),
     )
     return space, means

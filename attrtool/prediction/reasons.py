@@ -1,5 +1,6 @@
 """From the terms of a logit to the keys of `--explain`."""
 
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,8 @@ import numpy as np
 from attrtool.model import Model
 from attrtool.scorers import Terms
 from attrtool.text.sentences import Sentences
+
+_MOST_AGAINST = 3
 
 
 class Reasons:
@@ -21,22 +24,34 @@ class Reasons:
         return Sentences(self._associations.text)
 
     def __call__(self, row: int, terms: Terms, most: int) -> dict[str, Any]:
-        """Return `because` and `other`, which add up to the logit of the class in this row, and any `neighbours`."""
+        """Return `because`, `against`, `other` and any `neighbours` for the class in this row."""
         parts = terms.contributions.astype(float)
+        order = np.argsort(-parts, kind="stable")
         # A reason is an attribute that both the class and the image have. Shared absences stay in the rest.
-        supporting = np.flatnonzero(terms.expected & (parts > 0))
-        best = supporting[np.argsort(-parts[supporting], kind="stable")[:most]]
-        because: list[dict[str, Any]] = [
-            {
-                "attribute": self._associations.attributes[column],
-                "contribution": part,
-                "sentence": self._sentences.find(row, column),
-            }
-            for column, part in zip(terms.attributes[best].tolist(), parts[best].tolist(), strict=True)
-        ]
-        for reason in because if self._associations.text else ():
-            reason |= {} if reason["sentence"] else {"inferred": True}
-        other = {"remaining attributes": float(np.delete(parts, best).sum()), "non-semantic": 0.0, **terms.other}
-        return {"because": because, "other": other} | (
-            {} if terms.neighbours is None else {"neighbours": terms.neighbours}
-        )
+        best = order[(terms.expected & (parts > 0))[order]][:most]
+        lacking = terms.expected & (terms.presences < 0.5)
+        lacking[best] = False
+        worst = order[lacking[order]][::-1][: min(most, _MOST_AGAINST)]
+        other = {"remaining attributes": 0.0, "non-semantic": 0.0, **terms.other}
+        other["remaining attributes"] += float(np.delete(parts, best).sum())
+        return {
+            "because": [self._reason(row, terms, place) for place in best],
+            "against": [self._reason(row, terms, place) for place in worst],
+            "other": other,
+        } | ({} if terms.neighbours is None else {"neighbours": terms.neighbours})
+
+    def _reason(self, row: int, terms: Terms, place: int) -> dict[str, Any]:
+        column, text = int(terms.attributes[place]), self._associations.text
+        sentence, article = self._sentences.locate(row, column)
+        reason = {
+            "attribute": self._associations.attributes[column],
+            "contribution": float(terms.contributions[place]),
+            "presence": float(terms.presences[place]),
+            "sentence": sentence,
+        }
+        if not text:
+            return reason
+        if article is None:
+            return reason | {"inferred": True}
+        credit = text.descriptions.credit(article)
+        return reason | ({"source": asdict(credit)} if credit.url or credit.licence else {})

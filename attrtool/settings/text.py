@@ -77,7 +77,18 @@ class TopicSettings(Seeded):
 @dataclass(frozen=True, kw_only=True)
 class VocabularySettings(Seeded):
     budget: float = setting(1200.0, "Total cost of the words; a salient word costs 1.", least=1, metavar="COST")
-    count: int | None = setting(None, "Choose so many words, whatever they cost.", least=1)
+    count: int | None = setting(
+        None, "Choose just so many attributes, whatever they cost. Up to half are phrases.", least=1
+    )
+    phrases: bool = setting(
+        True, "Take every class's phrases about looks. They cost nothing.", opposite="--no-phrases", paper=False
+    )
+    background: float = setting(
+        2.5,
+        "Further words for each unit of the budget, which count in a score but are never given as reasons.",
+        least=0,
+        paper=0.0,
+    )
     method: Selector = setting("submodular", "Equation 6, an ablation of it, or a baseline.")
     diversity: float = setting(1e-3, "Weight of diversity over topics (lambda).", least=0)
     gamma: float = setting(2.0, "Extra cost of a word of junk topics.", least=0, paper=20.0)
@@ -90,7 +101,10 @@ class VocabularySettings(Seeded):
         paper=1.0,
     )
     readable: bool = setting(
-        True, "Leave out names, filler, fragments and near-duplicates.", opposite="--any-word", paper=False
+        True,
+        "Leave names, filler, fragments and near-duplicates to the background.",
+        opposite="--any-word",
+        paper=False,
     )
     partners: int = setting(
         256, "Above 2N classes, compare each class with only N others; 0 compares all.", least=0, paper=0

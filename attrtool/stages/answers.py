@@ -45,7 +45,7 @@ def predict(model: Model, inputs: Photos, articles: Articles | None, settings: P
 
     model = model.with_articles(articles, settings.device)
     classifier = Classifier(model, candidates_of(model, settings.among), settings)
-    features = model.encoders.features_of(inputs, settings.device, tolerant=True)
+    features = model.features_of(inputs, settings.device, tolerant=True)
     if settings.only_unlabelled and not isinstance(inputs, Images):
         features = features.take((features.labels < 0).nonzero()[0])
     answers = answer(classifier, features, settings.top, settings.reasons if settings.explain else None)
@@ -65,7 +65,7 @@ def encode(model: Model, inputs: Photos, settings: ListingSettings) -> Features:
 
     from attrtool.artifacts.features import FeatureMatrix
 
-    features = model.encoders.features_of(inputs, settings.device)
+    features = model.features_of(inputs, settings.device)
     presences = np.concatenate(list(model.presences(features, settings.device)))
     named, rest = model.scorers[0].codes(model, features, presences)
     columns = model.associations.attributes[: named.shape[1]] + [f"non-semantic {n + 1}" for n in range(rest.shape[1])]

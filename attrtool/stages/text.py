@@ -79,7 +79,7 @@ def fetch_articles(
     unseen=UNSEEN,
 )
 def tfidf(articles: Articles, unseen: Path | Sequence[str] | None, settings: TfIdfSettings) -> TfIdf:
-    """Turn each class's articles into weighted words.
+    """Turn each class's articles into phrases about looks, and weighted words.
 
     Terms and their idf come from the seen classes alone. The split travels on with the result.
     """
@@ -112,13 +112,13 @@ def topics(tfidf: TfIdf, settings: TopicSettings) -> Topics:
     "tfidf.h5 topics.h5 -o vocab.json",
     tfidf=Input("tfidf"),
     topics=Input("topics"),
-    include=Input(help="List of words that must be attributes.", dash=True),
-    exclude=Input(help="List of words that must not be.", dash=True),
+    include=Input(help="List of words or phrases that must be attributes.", dash=True),
+    exclude=Input(help="List of words or phrases that no attribute may have.", dash=True),
 )
 def select_vocab(
     tfidf: TfIdf, topics: Topics, settings: VocabularySettings, include: Path | None = None, exclude: Path | None = None
 ) -> Vocabulary:
-    """Choose the words that will serve as attributes."""
+    """Choose the phrases and words that will serve as attributes."""
     from attrtool.inputs.wordlists import read_words
     from attrtool.vocabulary.selection import select
 

@@ -82,6 +82,9 @@ def optimize_assoc(assoc: Associations, features: Photos, settings: OptimizeSett
         from attrtool.methods.prototypes.repair import repair
 
         return repair(assoc, _features(assoc, features, settings), settings.seed)
+    from attrtool.vocabulary.extension import teachable
+
+    assoc = teachable(assoc)
     data = _pixels(features) if settings.on_pixels else _features(assoc, features, settings)
     labels = pair(assoc, data).labels
     from attrtool.methods.al_halah.joint import optimize
@@ -119,8 +122,9 @@ def train_attributes(
         raise UsageError("the papers' predictors need FEATURES, and take no --unlabelled")
     if features and settings.on_pixels:
         from attrtool.methods.al_halah.training import train_on_pixels
+        from attrtool.vocabulary.extension import teachable
 
-        return train_on_pixels(assoc, _pixels(features), settings)
+        return train_on_pixels(teachable(assoc), _pixels(features), settings)
     if not features:  # no rows, from the encoders that the model is to have
         features = (unlabelled or Images.of([])).take(np.empty(0, int))
     data = _features(assoc, features, settings, loose=not by_paper)
@@ -179,8 +183,8 @@ def augment(
         return model.refitted()  # new classes may claim some of the unlabelled photos
     if model.standby or settings.by_autoencoder or model.encoders.kind == "pixel network":
         hybrid = model.scorer(HybridScorer)
-    few = model.encoders.features_of(shots, device) if shots else None
-    pool = model.encoders.features_of(unlabelled, device, tolerant=True) if unlabelled else None
+    few = model.features_of(shots, device) if shots else None
+    pool = model.features_of(unlabelled, device, tolerant=True) if unlabelled else None
     model = with_photos(model, few, pool, device)
     if labels:
         model = with_photos(model, labelled_in(labels, model.encoders, device), None, device)

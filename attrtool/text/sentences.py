@@ -1,15 +1,21 @@
 """Finding the sentence in which an article mentions an attribute."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+import regex
 
 from attrtool.artifacts.associations import Text
+from attrtool.artifacts.tfidf import FoundPhrases, Reader
 from attrtool.text import tokens
+from attrtool.text.denials import affirmed
 
 # A full stop after one or two letters is likelier an abbreviation ("P. major", "e.g. this") than an end.
 _BREAK = re.compile(r"\n|(?<=[.!?。])(?<!\b[^\W\d]\.)(?<!\bSt\.)(?<!\bsp\.)\s+|(?<=。)")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 _FULL_SENTENCE = 4
+_WORDS_BETWEEN = 1  # that a sentence may put among a phrase's own, stop words aside
 
 
 class Sentences:
@@ -17,30 +23,68 @@ class Sentences:
 
     def __init__(self, text: Text | None) -> None:
         self._text = text
-        self._found: dict[int, dict[str, str]] = {}
-        if text:
-            self._stem = tokens.stemmer(text.reader.language, text.reader.weighting, text.reader.stop_words)
+        self._phrases: dict[int, dict[int, tuple[str, int]]] = {}
+        self._words: dict[int, dict[str, tuple[str, int]]] = {}
 
     def find(self, row: int, attribute: int) -> str | None:
-        """Return the first sentence of class `row` that has the attribute's word, verbatim, or None."""
-        if not self._text:
-            return None
-        if row not in self._found:
-            self._found[row] = self._read(self._text, row)
-        return self._found[row].get(self._text.reader.terms[self._text.attribute_terms[attribute]])
+        """Return the first sentence of class `row` that has the attribute, verbatim, or None."""
+        return self.locate(row, attribute)[0]
 
-    def _read(self, text: Text, row: int) -> dict[str, str]:
-        sentences = []
-        for article in np.flatnonzero(text.descriptions.owners == row):
-            left = text.reader.max_words or np.inf
-            for sentence in _BREAK.split(text.descriptions.texts[article]):
-                words = tokens.words_of(sentence)
-                sentences.append((sentence.strip(), words[: int(min(left, len(words)))]))
-                if (left := left - len(words)) <= 0:
-                    break
-        found: dict[str, str] = {}
-        # A title or a heading serves only where no full sentence has the word.
-        for sentence, words in sorted(sentences, key=lambda pair: len(pair[1]) < _FULL_SENTENCE):
-            for word in words:
-                found.setdefault(self._stem(word), sentence)
-        return found
+    def locate(self, row: int, attribute: int) -> tuple[str, int] | tuple[None, None]:
+        """Return that sentence with the number of its article among the descriptions' texts."""
+        if not (text := self._text):
+            return None, None
+        if row not in self._phrases:
+            self._phrases[row] = {column: (sentence, at) for column, at, sentence in reversed(text.phrases_of(row))}
+        if attribute in self._phrases[row] or text.attribute_terms[attribute] < 0:
+            return self._phrases[row].get(attribute, (None, None))
+        if row not in self._words:
+            self._words[row] = _sentences_by_stem(text, row)
+        return self._words[row].get(text.reader.terms[text.attribute_terms[attribute]], (None, None))
+
+
+def _sentences_by_stem(text: Text, row: int) -> dict[str, tuple[str, int]]:
+    reader, descriptions, sentences = text.reader, text.descriptions, []
+    for article in np.flatnonzero(descriptions.owners == row).tolist():
+        left = reader.max_words or np.inf
+        for sentence in _BREAK.split(descriptions.texts[article]):
+            words = tokens.words_of(affirmed(sentence) if reader.reads_phrases else sentence)
+            sentences.append((sentence.strip(), article, words[: int(min(left, len(words)))]))
+            if (left := left - len(words)) <= 0:
+                break
+    found: dict[str, tuple[str, int]] = {}
+    stem = tokens.stemmer_of(reader)
+    # A title or a heading serves only where no full sentence has the word.
+    for sentence, article, words in sorted(sentences, key=lambda one: len(one[2]) < _FULL_SENTENCE):
+        for word in words:
+            found.setdefault(stem(word), (sentence, article))
+    return found
+
+
+class Wanted:
+    """Words or phrases that a user named. A text has one if it has its words close together, in any order and form."""
+
+    def __init__(self, reader: Reader, phrases: Sequence[str]) -> None:
+        self._stem = tokens.stemmer_of(reader)
+        self._stems = {phrase: tokens.stems_of(phrase, self._stem) for phrase in phrases}
+
+    def within(self, text: str) -> Iterator[str]:
+        """Yield those that a short text has."""
+        stems = tokens.stems_of(text, self._stem) if self._stems else []
+        for phrase, own in self._stems.items():
+            if _UNSPACED.search(phrase) and phrase in text:
+                yield phrase
+            elif own and set(own) <= set(stems):
+                places = tokens.closest(own, stems)
+                if max(places) - min(places) < len(own) + _WORDS_BETWEEN:
+                    yield phrase
+
+    def found_in(self, texts: Sequence[str]) -> FoundPhrases:
+        """Return the first sentence of each text that affirms each of them within one clause."""
+        first: dict[tuple[int, str], str] = {}
+        for article, text in enumerate(texts if self._stems else ()):
+            for sentence in _BREAK.split(text):
+                for clause in re.split("[,;:]", affirmed(sentence)):
+                    for phrase in self.within(clause):
+                        first.setdefault((article, phrase), sentence.strip())
+        return FoundPhrases.of(texts, [(*place, sentence) for place, sentence in first.items()])

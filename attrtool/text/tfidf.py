@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from attrtool import hub, names
-from attrtool.arrays import Indices, Mask, Vector
+from attrtool import hub, names, progress
+from attrtool.arrays import Indices, Vector
 from attrtool.artifacts.articles import Articles, ClassArticles
 from attrtool.artifacts.sparse import Sparse
-from attrtool.artifacts.tfidf import Descriptions, Reader, TfIdf
+from attrtool.artifacts.tfidf import Descriptions, FoundPhrases, Reader, TfIdf
 from attrtool.errors import AttrtoolError
 from attrtool.text import english, tokens, views
+from attrtool.text.phrases import looks_of
 from attrtool.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
@@ -39,7 +40,7 @@ def fit(
     known = classes + articles.missing
     listed = names.require(unseen, known, "--unseen")
     is_unseen = np.isin(np.arange(len(classes)), listed)
-    if (~is_unseen).sum() < 2:
+    if weighting == "paper" and (~is_unseen).sum() < 2:
         raise AttrtoolError(f"{(~is_unseen).sum()} classes with an article are seen, and at least 2 must be")
 
     language = tokens.language_named(language)
@@ -53,13 +54,23 @@ def fit(
         idf={},
         pairs=np.empty(0, np.int64),
         encoder=encoder,
+        reads_phrases=weighting != "paper",
     )
-    read = _tokenize(reader, entries)
+    if encoder:
+        from attrtool.encoders.sentences import revision_of
+
+        reader.encoder_revision = revision_of(encoder)
+    read = tokens.read(reader, _texts(entries))
     seen_articles = ~is_unseen[_owners(entries)]
     seen = seen_articles[read.article]
     reader.terms, reader.words = _dictionary(read, read.spelling[seen])
+    if not reader.terms and not reader.reads_phrases:
+        raise AttrtoolError("the seen classes' articles hold no words but stop words")
     terms = views.term_numbers(read, reader.terms)
-    counts = _counts(reader, read, terms, learn_from=seen_articles)
+    reader.pairs = views.known_pairs(reader, read, terms, seen_articles)
+    counts = _counts(reader, read, terms)
+    for view, found in counts.items():
+        reader.idf[view] = views.inverse_frequencies(found[seen_articles, : _width(reader, view)], weighting)
 
     def share(marked: Any, among: Any) -> Vector:
         part, whole = (np.bincount(terms[seen & mask], minlength=len(reader.terms)) for mask in (marked & among, among))
@@ -81,7 +92,7 @@ def fit(
 
 def describe(reader: Reader, entries: Sequence[ClassArticles], device: str = "auto") -> Descriptions:
     """Read more classes, just as `fit` reads the unseen ones."""
-    read = _tokenize(reader, entries)
+    read = tokens.read(reader, _texts(entries))
     return _descriptions(reader, entries, read, _counts(reader, read, views.term_numbers(read, reader.terms)), device)
 
 
@@ -93,48 +104,28 @@ def _texts(entries: Sequence[ClassArticles]) -> list[str]:
     return [article.text.replace("\0", " ") for entry in entries for article in entry.articles]
 
 
-def _tokenize(reader: Reader, entries: Sequence[ClassArticles]) -> Tokens:
-    stem = tokens.stemmer(reader.language, reader.weighting, reader.stop_words)
-    return tokens.tokenize(_texts(entries), stem, reader.max_words)
-
-
 def _dictionary(read: Tokens, spellings: Indices) -> tuple[list[str], list[str]]:
     """Return the sorted stems of these tokens, and the commonest spelling of each."""
     uses: defaultdict[tuple[str, str], int] = defaultdict(int)
     for spelling, count in enumerate(np.bincount(spellings).tolist()):
         if count:
             uses[read.stems[spelling], read.spellings[spelling]] += count
-    if not uses:
-        raise AttrtoolError("the seen classes' articles hold no words but stop words")
     commonest: dict[str, str] = {}
     for term, _, _, word in sorted((term, -count, len(word), word) for (term, word), count in uses.items()):
         commonest.setdefault(term, word)
     return list(commonest), list(commonest.values())
 
 
-def _counts(reader: Reader, read: Tokens, terms: Indices, learn_from: Mask | None = None) -> dict[str, Any]:
-    """Return each view's counts by article: the reader's columns, then any that it doesn't know.
+def _width(reader: Reader, view: str) -> int:
+    return {"main": len(reader.terms), "looks": len(english.LOOKS), "pairs": len(reader.pairs)}[view]
 
-    Given the articles to `learn_from`, this first sets the reader's pairs and idf.
-    """
-    amounts = np.ones(len(terms)) if reader.weighting == "paper" else views.fading(read)
-    entries = {"main": (read.article, terms, amounts, len(reader.terms))}
-    if (reader.language, reader.weighting) == ("english", "fading"):
-        looks = views.look_numbers(read, tokens.stemmer(reader.language, reader.weighting))
-        own, near, closeness = views.look_pairs(read, looks)
-        keys = terms[near] * len(english.LOOKS) + looks[own]
-        if learn_from is not None:
-            reader.pairs = np.unique(keys[learn_from[read.article[own]]])
-        beyond = len(reader.pairs) + np.unique(keys, return_inverse=True)[1]
-        columns = np.where(np.isin(keys, reader.pairs), np.searchsorted(reader.pairs, keys), beyond)
-        entries["looks"] = read.article, looks, amounts, len(english.LOOKS)
-        entries["pairs"] = read.article[own], columns, closeness, len(reader.pairs)
-    counts = {}
-    for view, (articles, places, values, width) in entries.items():
-        counts[view] = views.tally(articles, places, values, read.articles, width)
-        if learn_from is not None:
-            reader.idf[view] = views.inverse_frequencies(counts[view][learn_from, :width], reader.weighting)
-    return counts
+
+def _counts(reader: Reader, read: Tokens, terms: Indices) -> dict[str, Any]:
+    """Return each view's counts by article: the reader's columns, then any that it doesn't know."""
+    return {
+        view: views.tally(read.article[found.own], found.columns, found.amounts, read.articles, _width(reader, view))
+        for view, found in views.entries(reader, read, terms).items()
+    }
 
 
 def _descriptions(
@@ -160,12 +151,34 @@ def _descriptions(
     if reader.encoder:
         from attrtool.text.embeddings import embed_classes
 
-        embeddings = embed_classes(reader.encoder, entries, device)
-    return Descriptions(texts=texts, owners=owners, words=words, embeddings=embeddings)
+        embeddings = embed_classes(reader.encoder, entries, device, reader.encoder_revision)
+    articles = [article for entry in entries for article in entry.articles]
+    readable = [entry.terms[0] if entry.terms else names.readable(entry.name) for entry in entries]
+    # Only a bare name keeps the mark: with a gloss, there is something to read.
+    matches = ["name" * entry.is_bare for entry in entries for _ in entry.articles]
+    described = [(i, readable[row]) for i, row in enumerate(owners.tolist()) if reader.reads_phrases and not matches[i]]
+    phrases = [
+        (article, phrase.text, phrase.sentence)
+        for article, name in progress.track(described, "phrases", len(described), "article")
+        for phrase in looks_of(tokens.opening(texts[article], reader.max_words), name)
+    ]
+    return Descriptions(
+        texts=texts,
+        owners=owners,
+        words=words,
+        embeddings=embeddings,
+        found=FoundPhrases.of(texts, phrases),
+        names=readable,
+        titles=[article.title for article in articles],
+        urls=[article.url for article in articles],
+        licences=[article.licence for article in articles],
+        matches=matches,
+    )
 
 
 def _warn_of_weak_articles(entries: Sequence[ClassArticles], lengths: Vector) -> None:
-    if short := [entry.name for entry, length in zip(entries, lengths, strict=True) if length < _SHORT_ARTICLE]:
+    written = [(entry, length) for entry, length in zip(entries, lengths, strict=True) if not entry.is_bare]
+    if short := [entry.name for entry, length in written if length < _SHORT_ARTICLE]:
         log.warning("very short articles, which say little of their class: %s", names.listed(short))
     sharing: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for entry in entries:

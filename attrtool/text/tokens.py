@@ -6,14 +6,16 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import regex
 
 from attrtool.arrays import Indices, Mask
+from attrtool.artifacts.tfidf import Reader
 from attrtool.errors import AttrtoolError
 from attrtool.text import english
+from attrtool.text.denials import affirmed
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +66,28 @@ def stemmer(language: str, weighting: str, stopped: Iterable[str] = ()) -> Calla
     return stem
 
 
+def stemmer_of(reader: Reader) -> Callable[[str], str]:
+    """Return the reader's stemmer, which leaves out its stop words."""
+    return _kept_stemmer(reader.language, reader.weighting, tuple(reader.stop_words))
+
+
+_kept_stemmer = lru_cache(maxsize=4)(stemmer)
+
+
+def stems_of(text: str, stem: Callable[[str], str]) -> list[str]:
+    """Return the stems of a short text, less the words that are left out."""
+    return list(filter(None, map(stem, words_of(text))))
+
+
+def closest(wanted: list[str], stems: list[str]) -> list[int]:
+    """Return a place among `stems` for each wanted one that is there, as close together as can be."""
+    places = [found for one in wanted if (found := [place for place, stem in enumerate(stems) if stem == one])]
+    # A quality mostly stands before its noun, so of two equally near, the earlier wins.
+    lasts = places[-1] if places else []
+    choices = [[min((abs(place - last), place) for place in own)[1] for own in places] for last in lasts]
+    return min(choices, key=lambda choice: max(choice) - min(choice), default=[])
+
+
 def _normal(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("\N{SOFT HYPHEN}", "")
 
@@ -74,8 +98,8 @@ def words_of(text: str) -> list[str]:
 
 
 def opening(text: str, words: int) -> str:
-    """Return a text up to the end of so many words."""
-    last = next(itertools.islice(_WORD.finditer(text), words - 1, None), None)
+    """Return a text up to the end of so many words, or all of it for 0."""
+    last = next(itertools.islice(_WORD.finditer(text), words - 1, None), None) if words else None
     return text[: last.end()] if last else text
 
 
@@ -95,8 +119,10 @@ class Tokens:
     nominal: Mask  # after a determiner, directly or past one word
 
 
-def tokenize(texts: Sequence[str], stem: Callable[[str], str], max_words: int) -> Tokens:
-    """Read the first `max_words` words of each text, or all of them for 0. Each distinct word is stemmed once."""
+def read(reader: Reader, texts: Sequence[str]) -> Tokens:
+    """Return the words that the reader takes from each text. Each distinct word is stemmed once."""
+    stem, max_words = stemmer_of(reader), reader.max_words
+    texts = list(map(affirmed, texts)) if reader.reads_phrases else texts
     numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
     # The leading full stop keeps clauses and sentences from running on from one article to the next.
     rows = [np.fromiter(map(numbers.__getitem__, _TOKEN.findall("." + _normal(text))), np.int32) for text in texts]
@@ -109,10 +135,10 @@ def tokenize(texts: Sequence[str], stem: Callable[[str], str], max_words: int) -
     article = np.repeat(np.arange(len(rows), dtype=np.int32), [len(row) for row in rows])
     token, position = np.concatenate(rows), np.concatenate(positions)
 
-    read = is_word[token] & ((position < max_words) | (max_words == 0))
-    needed = np.bincount(token[read], minlength=len(spellings)) > 0
-    stems = [stem(spelling) if wanted else "" for spelling, wanted in zip(spellings, needed, strict=True)]
-    kept = np.flatnonzero(read & np.array([bool(stem) for stem in stems])[token])
+    wanted = is_word[token] & ((position < max_words) | (max_words == 0))
+    needed = np.bincount(token[wanted], minlength=len(spellings)) > 0
+    stems = [stem(spelling) if used else "" for spelling, used in zip(spellings, needed, strict=True)]
+    kept = np.flatnonzero(wanted & np.array([bool(stem) for stem in stems])[token])
     before = token[kept - 1]
     return Tokens(
         articles=len(texts),

@@ -2,14 +2,17 @@
 
 import hashlib
 import warnings
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from attrtool import progress
-from attrtool.arrays import Matrix, Vector, spans, xlogx
+from attrtool import progress, stopping
+from attrtool.arrays import Matrix, Vector, xlogx
 from attrtool.artifacts.sparse import Sparse
 from attrtool.artifacts.tfidf import TfIdf
 from attrtool.artifacts.topics import Topics
+from attrtool.errors import AttrtoolError
 from attrtool.settings.text import TopicSettings
 
 _VARIATIONAL_PASSES = 10
@@ -21,11 +24,11 @@ def fit(tfidf: TfIdf, settings: TopicSettings) -> Topics:
     """Learn topics from the seen classes' articles, over the terms that enough of them use."""
     count = settings.count
     using = tfidf.counts.column_counts()
-    kept = np.flatnonzero(using >= min(settings.min_articles, using.max()))
+    kept = np.flatnonzero(using >= min(settings.min_articles, using.max(initial=0)))
     counts = tfidf.counts.take(kept, np.diff(tfidf.counts.take(kept).indptr) > 0)
-    learn = _gibbs if settings.engine == "gibbs" else _variational
+    learn = _no_words if not len(kept) else _gibbs if settings.engine == "gibbs" else _variational
     word_given_topic, topic_given_article = learn(counts, count, settings.passes, settings.seed)
-    scores = significance(word_given_topic, topic_given_article)
+    scores = significance(word_given_topic, topic_given_article) if len(kept) else np.zeros(count)
     order = np.argsort(-scores, kind="stable")
     return Topics(
         corpus=corpus_digest(tfidf),
@@ -65,17 +68,23 @@ def significance(word_given_topic: Matrix, topic_given_article: Matrix) -> Vecto
     return scores
 
 
+def _no_words(counts: Sparse, count: int, passes: int | None, seed: int) -> tuple[Matrix, Matrix]:
+    """Return empty topics, for a job in which no seen class has an article."""
+    return np.empty((count, 0)), np.full((1, count), 1 / count)
+
+
 def _gibbs(counts: Sparse, count: int, sweeps: int | None, seed: int) -> tuple[Matrix, Matrix]:
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    # Its import swallows any exception, such as the one that a signal raises.
+    with stopping.deferred(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         import tomotopy
 
     model = tomotopy.LDAModel(k=count, seed=seed)
     labels = np.arange(counts.columns).astype(str).astype(object)
     for start, end in zip(counts.indptr[:-1], counts.indptr[1:], strict=True):
         model.add_doc(labels[np.repeat(counts.indices[start:end], counts.data[start:end])].tolist())
-    steps = list(spans(sweeps or int(np.clip(_DRAWS // counts.data.sum(), _FEWEST_SWEEPS, _MOST_SWEEPS)), 10))
-    for step in progress.track(steps, "topics", len(steps)):
-        model.train(step.stop - step.start, workers=1)  # more workers would make the result depend on timing
+    sweeps = sweeps or int(np.clip(_DRAWS // counts.data.sum(), _FEWEST_SWEEPS, _MOST_SWEEPS))
+    for _ in progress.track(range(sweeps), "topics", sweeps, "sweep"):
+        model.train(1, workers=1)  # more workers would make the result depend on timing
     word_given_topic = np.empty((count, counts.columns))
     word_given_topic[:, np.array(list(model.used_vocabs), dtype=int)] = [
         model.get_topic_word_dist(topic) for topic in range(count)
@@ -84,12 +93,32 @@ def _gibbs(counts: Sparse, count: int, sweeps: int | None, seed: int) -> tuple[M
 
 
 def _variational(counts: Sparse, count: int, passes: int | None, seed: int) -> tuple[Matrix, Matrix]:
-    from gensim.matutils import Sparse2Corpus
-    from gensim.models import LdaModel
+    try:
+        from gensim.matutils import Sparse2Corpus
+        from gensim.models import LdaModel
+    except ModuleNotFoundError as error:
+        raise AttrtoolError("--engine gensim needs gensim; pip install 'attrtool[gensim]', or leave it out") from error
 
     corpus = list(Sparse2Corpus(counts.csr(), documents_columns=False))
     labels = {term: str(term) for term in range(counts.columns)}
     passes = passes or _VARIATIONAL_PASSES
-    model = LdaModel(corpus, count, labels, passes=passes, random_state=seed, eval_every=None, dtype=np.float64)
+    model = LdaModel(
+        _Tracked(corpus, passes), count, labels, passes=passes, random_state=seed, eval_every=None, dtype=np.float64
+    )
     weights = model.inference(corpus)[0]
     return model.get_topics(), weights / weights.sum(axis=1, keepdims=True)
+
+
+class _Tracked:
+    """A corpus that shows progress as gensim goes through it, pass after pass."""
+
+    def __init__(self, articles: list[Any], passes: int) -> None:
+        self._articles = articles
+        self._passes = progress.track(range(passes), "topics", passes, "pass")
+
+    def __len__(self) -> int:
+        return len(self._articles)
+
+    def __iter__(self) -> Iterator[Any]:
+        next(self._passes, None)
+        return iter(self._articles)

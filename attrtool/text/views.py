@@ -1,19 +1,61 @@
 """Tokens as sparse matrices with a row an article: all words, words for looks, and what each look describes."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from attrtool.arrays import Indices, Vector
+from attrtool.arrays import Indices, Mask, Vector
+from attrtool.artifacts.tfidf import Reader
 from attrtool.text import english
-from attrtool.text.tokens import Tokens
+from attrtool.text.tokens import Tokens, read, stemmer
 
 # A word's count halves after about 100 words: articles start with what sets their subject apart.
 _FADING_WORDS, _FADING_POWER = 50, 0.6
 # "A black crown" is commoner than "the crown is black", so the words after a look count for more.
 _REACH = {1: 1.0, 2: 1 / 2, 3: 1 / 3, -1: 1 / 2, -2: 1 / 4}
+
+
+@dataclass
+class Entries:
+    """What a view counts: tokens, or pairs of them."""
+
+    own: Indices  # the token
+    near: Indices  # the other token of a pair, or the same again
+    columns: Indices  # those that the reader doesn't know are numbered on from its own
+    amounts: Vector
+
+
+def entries(reader: Reader, tokens: Tokens, terms: Indices) -> dict[str, Entries]:
+    """Return the entries of each of the reader's views, given each token's term."""
+    every = np.arange(len(terms))
+    amounts = np.ones(len(terms)) if reader.weighting == "paper" else fading(tokens)
+    found = {"main": Entries(every, every, terms, amounts)}
+    if (reader.language, reader.weighting) == ("english", "fading"):
+        looks = look_numbers(tokens, stemmer(reader.language, reader.weighting))
+        at = np.flatnonzero(looks >= 0)
+        own, near, closeness = look_pairs(tokens, looks)
+        keys = pair_keys(terms[near], looks[own])
+        beyond = len(reader.pairs) + np.unique(keys, return_inverse=True)[1]
+        columns = np.where(np.isin(keys, reader.pairs), np.searchsorted(reader.pairs, keys), beyond)
+        found |= {"looks": Entries(at, at, looks[at], amounts[at]), "pairs": Entries(own, near, columns, closeness)}
+    return found
+
+
+def pair_keys(terms: Indices, looks: Indices) -> Indices:
+    """Return the number by which `Reader.pairs` knows each pair of a term and a look."""
+    return np.asarray(terms * len(english.LOOKS) + looks)
+
+
+def known_pairs(reader: Reader, tokens: Tokens, terms: Indices, articles: Mask) -> Indices:
+    """Return the sorted keys of the pairs that these articles have."""
+    if (reader.language, reader.weighting) != ("english", "fading"):
+        return np.empty(0, np.int64)
+    looks = look_numbers(tokens, stemmer(reader.language, reader.weighting))
+    own, near, _ = look_pairs(tokens, looks)
+    return np.unique(pair_keys(terms[near], looks[own])[articles[tokens.article[own]]])
 
 
 def term_numbers(tokens: Tokens, terms: list[str]) -> Indices:
@@ -25,7 +67,7 @@ def term_numbers(tokens: Tokens, terms: list[str]) -> Indices:
 def tally(rows: Indices, columns: Indices, amounts: Vector, height: int, width: int) -> Any:
     """Return a CSR matrix of summed amounts, at least `width` wide. A column of -1 is left out."""
     known = columns >= 0
-    shape = height, max(width, columns.max(initial=0) + 1)
+    shape = height, max(width, columns.max(initial=-1) + 1)
     return sparse.coo_array((amounts[known], (rows[known], columns[known])), shape=shape).tocsr()
 
 
@@ -60,7 +102,22 @@ def inverse_frequencies(counts: Any, weighting: str) -> Vector:
     return np.where(using > 0, idf, 0)
 
 
+def lengths(matrix: Any) -> Vector:
+    """Return the length of each row of a sparse matrix."""
+    found: Vector = np.sqrt(matrix.multiply(matrix).sum(axis=1))
+    return found
+
+
+def of_phrases(reader: Reader, phrases: list[str]) -> dict[str, Any]:
+    """Return each phrase as if it were a whole article: a sparse row in each view, of length 1 at most."""
+    found, rows = read(reader, phrases), {}
+    for view, own in entries(reader, found, term_numbers(found, reader.terms)).items():
+        idf = reader.idf[view]
+        counts = tally(found.article[own.own], own.columns, np.ones(len(own.columns)), len(phrases), len(idf))
+        rows[view] = unit_rows(counts[:, : len(idf)].multiply(idf).tocsr())
+    return rows
+
+
 def unit_rows(matrix: Any) -> Any:
     """Scale each row of a sparse matrix to length 1."""
-    lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1))
-    return sparse.diags_array(1 / np.maximum(lengths, 1e-12)) @ matrix
+    return sparse.diags_array(1 / np.maximum(lengths(matrix), 1e-12)) @ matrix

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from attrtool.arrays import Array, Indices, padded
 from attrtool.artifacts.articles import ClassArticles
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.sparse import Sparse
-from attrtool.artifacts.tfidf import Descriptions
+from attrtool.artifacts.tfidf import ARTICLE_COLUMNS, Descriptions
 from attrtool.errors import AttrtoolError
+
+_TABLES = ("weights", "present", "initial", "stated")
 
 
 def _padded(rows: Any, count: int) -> Any:
@@ -28,11 +31,32 @@ def with_blank_rows(associations: Associations, classes: Sequence[str]) -> Assoc
         }
         embeddings = {view: _padded(rows, count) for view, rows in old.embeddings.items()}
         text = replace(text, descriptions=replace(old, words=words, embeddings=embeddings))
-    tables = {
-        table: _padded(getattr(associations, table), count) for table in ("weights", "present", "initial", "stated")
-    }
+    tables = {table: _padded(getattr(associations, table), count) for table in _TABLES}
     unseen = np.pad(associations.unseen, (0, count), constant_values=True)
     return replace(associations, classes=[*associations.classes, *classes], unseen=unseen, text=text, **tables)
+
+
+def teachable(associations: Associations) -> Associations:
+    """Return just the attributes that a network can learn: the named words, and phrases of two seen classes or more.
+
+    Later classes then bring no phrases of their own.
+    """
+    text, shared = associations.text, associations.present[~associations.unseen].sum(axis=0) > 1
+    kept = associations.named_words | (associations.phrases & shared)
+    if not kept.any():
+        raise AttrtoolError("the seen classes' articles give no attribute that this predictor can learn")
+    if not text or (kept.all() and not text.is_open):
+        return associations
+    text = replace(
+        text,
+        attribute_terms=text.attribute_terms[kept],
+        phrases=list(compress(text.phrases, kept)),
+        background=text.background[kept],
+        other_words_count=bool(text.background.any()),
+        is_open=False,
+    )
+    tables = {name: table[:, kept] for name in _TABLES if (table := getattr(associations, name)) is not None}
+    return replace(associations, attributes=list(compress(associations.attributes, kept)), text=text, **tables)
 
 
 def with_articles(
@@ -51,17 +75,21 @@ def with_articles(
 
 
 def redescribed(associations: Associations, rows: Indices, fresh: Descriptions) -> Associations:
-    """Return the associations in which the classes of these rows have other descriptions."""
-    from attrtool.vocabulary.mining import mentions
+    """Return the associations in which the classes of these rows have other descriptions.
 
-    copy = with_blank_rows(associations, [])
-    assert copy.text
-    copy.text.descriptions = _overwritten(copy.text.descriptions, fresh, rows)
-    weights = mentions(fresh, copy.text.attribute_terms, [copy.classes[row] for row in rows])
-    for table in (copy.weights, copy.present, copy.initial, copy.stated):
-        if table is not None:
-            table[rows] = weights  # as a mask, any weight is a yes
-    return copy
+    Phrases that they bring become further attributes, after all the others.
+    """
+    from attrtool.vocabulary.mining import described
+
+    assert associations.text
+    new = described(associations.text, associations.attributes, fresh, [associations.classes[row] for row in rows])
+    assert new.text
+    text = replace(new.text, descriptions=_overwritten(associations.text.descriptions, new.text.descriptions, rows))
+    tables = {name: table for name in _TABLES if (table := getattr(associations, name)) is not None}
+    for name, table in tables.items():
+        tables[name] = np.pad(table, [(0, 0), (0, len(new.attributes) - table.shape[1])])
+        tables[name][rows] = new.weights  # as a mask, any weight is a yes
+    return replace(associations, attributes=new.attributes, text=text, **tables)
 
 
 def _overwritten(old: Descriptions, fresh: Descriptions, rows: Indices) -> Descriptions:
@@ -71,12 +99,16 @@ def _overwritten(old: Descriptions, fresh: Descriptions, rows: Indices) -> Descr
     source = np.arange(count)
     source[rows] = count + np.arange(len(rows))
     kept: Array = ~np.isin(old.owners, rows)
+    found = old.found.renumbered(np.where(kept, kept.cumsum() - 1, -1))
+    every_name = old.names + fresh.names
     return Descriptions(
-        texts=[text for text, keep in zip(old.texts, kept, strict=True) if keep] + fresh.texts,
         owners=np.concatenate([old.owners[kept], rows[fresh.owners]]),
         words={
             view: Sparse.of(vstack([old.words[view].csr(), fresh.words[view].csr()], "csr")[source])
             for view in old.words
         },
         embeddings={view: np.vstack([old.embeddings[view], fresh.embeddings[view]])[source] for view in old.embeddings},
+        found=found.followed_by(fresh.found.renumbered(kept.sum() + np.arange(len(fresh.texts)))),
+        names=[every_name[place] for place in source],
+        **{name: [*compress(getattr(old, name), kept), *getattr(fresh, name)] for name in ARTICLE_COLUMNS},
     )

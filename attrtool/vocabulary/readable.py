@@ -61,7 +61,7 @@ def acceptable(tfidf: TfIdf) -> Mask:
     """Return the terms that are no proper name, filler, fragment or mere variant of another term."""
     # German capitalises every noun.
     fine: Mask = (tfidf.capitalised < _NAME_SHARE) | (tfidf.reader.language == "german")
-    if tfidf.reader.language != "english":
+    if tfidf.reader.language != "english" or not len(fine):
         return fine
     words = tfidf.reader.words
     fine &= [not (word in _FILLER or _FRAGMENT.search(word) or _ADVERB.search(word)) for word in words]

@@ -41,7 +41,8 @@ def renamed(value, rename):
     if isinstance(value, dict):
         return {key: renamed(item, rename) for key, item in value.items()}
     if dataclasses.is_dataclass(value):
-        return dataclasses.replace(value, **{key: renamed(item, rename) for key, item in vars(value).items()})
+        texts = [field.name for field in dataclasses.fields(value) if field.name != "kind"]
+        return dataclasses.replace(value, **{key: renamed(getattr(value, key), rename) for key in texts})
     return value
 
 

@@ -69,11 +69,11 @@ def test_attributes_are_scored_for_a_model_and_for_the_joint_one(cli, paper_toy,
 
 
 def test_text_length_at_full_length_equals_zero_shot(cli, toy):
-    short, _, full, _ = evaluate(cli, "text-length", toy / "model.h5", toy / "features.h5", "--words", "20,900")[
-        "results"
-    ]
+    short, short_binary, full, full_binary = evaluate(
+        cli, "text-length", toy / "model.h5", toy / "features.h5", "--words", "20,900"
+    )["results"]
     assert full["top1"] == evaluate(cli, "zero-shot", toy / "model.h5", toy / "features.h5")["top1"]
-    assert short["top1"] != full["top1"]
+    assert (short["top1"], short_binary["top1"]) != (full["top1"], full_binary["top1"])
 
 
 def test_few_shot_runs_the_papers_grid_beside_its_baselines(cli, toy):

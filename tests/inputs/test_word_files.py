@@ -17,10 +17,14 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ["# mine\nRed\n\ncafe\u0301\nred\n", "red, café", "red café", "count,word\n3,red\n1,café\n", '["red", "café"]'],
+    ["# mine\nRed\n\ncafe\u0301\nred\n", "red, café", "count,word\n3,red\n1,café\n", '["red", "café"]'],
 )
 def test_words(saved, text):
     assert read_words(saved(text)) == ["red", "café"]
+
+
+def test_words_with_only_spaces_between_stay_together(saved):
+    assert read_words(saved("Red  crest, blue\nlong tail")) == ["red crest", "blue", "long tail"]
 
 
 def test_a_listed_word_may_be_a_heading(saved):

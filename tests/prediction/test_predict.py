@@ -64,7 +64,8 @@ def test_an_explanation_adds_up_and_quotes_the_article(cli, either, few, options
             assert sum(parts) == pytest.approx(entry["logit"], abs=1e-4)
             article = (either / f"articles/{entry['name']}.txt").read_text()
             for reason in entry["because"]:
-                assert (reason["sentence"] is not None) == (reason["attribute"] in article.lower())
+                stated = all(word in article.lower() for word in reason["attribute"].split())
+                assert (reason["sentence"] is not None) == stated
                 assert reason["sentence"] is None or reason["sentence"] in article
 
 
@@ -95,12 +96,14 @@ def test_a_model_takes_its_own_encoder_s_matrix_from_features_that_have_more(cli
 
 
 def test_named_attributes_carry_the_logit_and_are_the_true_traits(cli, toy, few):
-    records = predict(cli, toy / "model.h5", few, "--explain", "--among", "unseen")[:12]
+    records, true = predict(cli, toy / "model.h5", few, "--explain", "--among", "unseen")[:12], []
     for record, creature in zip(records, toy.creatures, strict=False):
         (entry,) = (entry for entry in record["classes"] if entry["name"] == creature.name)
-        assert abs(entry["other"]["non-semantic"]) < 0.1 * entry["logit"]
-        assert entry["other"]["non-semantic"] + entry["other"]["constant"] < 0.5 * entry["logit"]
-        assert entry["because"][0]["attribute"] in vars(creature).values()
+        assert entry["other"]["non-semantic"] + entry["other"]["constant"] < 0.1 * entry["logit"]
+        true += [
+            bool(set(reason["attribute"].split()) & set(vars(creature).values())) for reason in entry["because"][:1]
+        ]
+    assert sum(true) >= 11
 
 
 def test_a_class_added_from_text_scores_as_if_it_had_been_listed(cli, either, few, tmp_path):

@@ -114,7 +114,7 @@ def test_a_hybrid_is_shown_beside_the_model_that_it_came_from(cli, report, work,
     for name, label in (("model.h5", "zero-shot"), ("hybrid.h5", "with shots")):
         top1 = evaluated(cli, "zero-shot", work / name, work / "features.h5")["top1"]
         assert f'{label}</h3>\n  <p class="value"><b>{top1:.1f}%' in page.section("overview")
-    assert ("from the shot" in page.section("predictions")) == bool(options)
+    assert "from the shot" in page.section("predictions")
     assert 'class="caution"' not in page
 
 

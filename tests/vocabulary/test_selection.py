@@ -45,7 +45,7 @@ def test_the_default_vocabulary_is_readable():
     classes = [ClassArticles(name=f"c{number}", articles=[Article(text=text)]) for number, text in enumerate(texts)]
     words = tfidf.fit(Articles(classes=classes), encoder=None)
     chosen = selection.select(words, topics.fit(words, TopicSettings(count=3)), VocabularySettings())
-    assert {attribute.name for attribute in chosen.attributes} == set(clean)
+    assert {attribute.name for attribute in chosen.attributes if attribute.kind == "word"} == set(clean)
 
 
 def test_mrmr_equals_a_literal_transcription():

@@ -101,5 +101,8 @@ class _Scoring(Scoring):
         return rows @ self._weights.T
 
     def terms(self, row: Vector, columns: Indices) -> list[Terms]:
-        every = np.arange(len(row))
-        return [Terms(attributes=every, contributions=own * row, expected=own > 0) for own in self._weights[columns]]
+        every, shown = np.arange(len(row)), row + self._mean
+        return [
+            Terms(attributes=every, contributions=own * row, expected=own > 0, presences=shown)
+            for own in self._weights[columns]
+        ]

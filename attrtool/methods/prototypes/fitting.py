@@ -9,14 +9,14 @@ from attrtool.arrays import Array, Indices, Matrix, Vector, class_sums, unit
 from attrtool.artifacts.features import Features
 from attrtool.methods import calibration, ridge, space
 from attrtool.methods.folds import Folds
-from attrtool.methods.prototypes import posterior, regression, similarity
+from attrtool.methods.prototypes import posterior, regression, rehearsal, similarity
 from attrtool.methods.prototypes.posterior import PriorCovariance
 from attrtool.methods.prototypes.scorer import PrototypeScorer
 from attrtool.methods.space import Moments, Space
 from attrtool.methods.training_set import TrainingSet
+from attrtool.methods.usual_rows import UsualRows
 
 _TUNING_CLASSES = 400
-_RIVALS = 24
 _MOST_AXES = 512
 _PRIOR_SHARES = tuple(itertools.product((0.2, 0.08, 0.5), (0.4, 0.15, 0.8)))
 _EPISODE_SHOTS = (1, 1, 2, 2, 3, 5, 10)
@@ -28,16 +28,17 @@ class Training:
 
     space: Space
     means: Matrix  # (classes, width)
-    counts: Indices
+    moments: Moments
     teaching: Indices
     folds: Folds
-    sample: Matrix  # the folds' rows
+    rows: Matrix  # the folds' rows as they were given
+    sample: Matrix  # the same, whitened
 
     @classmethod
     def of(cls, seen: TrainingSet, features: Features, moments: Moments) -> "Training":
         fitted, means = space.fit(moments)
-        sample = space.whitened(fitted, features.read(seen.folds.rows))
-        return cls(fitted, means, moments.counts, seen.teaching, seen.folds, sample)
+        rows = features.read(seen.folds.rows)
+        return cls(fitted, means, moments, seen.teaching, seen.folds, rows, space.whitened(fitted, rows))
 
 
 def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True) -> PrototypeScorer:
@@ -50,16 +51,25 @@ def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True)
     fitted = regression.solve(similarity.blend(views, weights, teaching, teaching), strength, training.means[teaching])
     guesses = [fitted.without(np.searchsorted(teaching, group)) for group in folds.groups]
 
-    seen_link, unseen_link = _links(training, guesses)
+    rehearsals = list(rehearsal.rehearse(training.moments, teaching, fitted, folds, training.rows, seed))
+    seen_link, unseen_link = rehearsal.links(rehearsals)
+
+    by_text, counts = np.zeros_like(training.means), training.moments.counts
+    by_text[teaching] = fitted.targets - fitted.dual / np.diag(fitted.precision)[:, None]
+    worth = posterior.text_worth(fitted.targets, by_text[teaching], counts[teaching], training.space.noise)
     scorer = PrototypeScorer(
         space=training.space,
-        points=training.means.copy(),
+        points=posterior.blended(training.means, counts, by_text, worth),
+        ridge=strength,
+        text_worth=worth,
+        usual=UsualRows.of(space.as_histograms(training.rows, training.space.histogram), folds.labels),
         views=weights,
         dual=fitted.dual,
         intercept=fitted.intercept,
         prior=_tuned_prior(training, guesses, seed),
         seen_link=seen_link,
         unseen_link=unseen_link,
+        outside=rehearsal.outside(rehearsals, seen_link, unseen_link),
         same_class=_same_class(training),
     )
     if forecast:
@@ -90,43 +100,6 @@ def _duels(training: Training, fitted: regression.Regression, link: Vector) -> I
         )
         better[rows] = (rival >= own).sum(axis=1)
     return better
-
-
-def _links(training: Training, guesses: list[Matrix]) -> tuple[Vector, Vector]:
-    """Fit the logits of seen and of unseen classes together, with each fold in turn playing the unseen ones."""
-    sample, labels, radius = training.sample, training.folds.labels, training.space.radius
-    rows, seen = np.arange(len(sample)), np.flatnonzero(training.counts)
-    products = sample @ training.means[seen].T
-    lengths = np.tile(np.linalg.norm(training.means[seen], axis=1), (len(sample), 1))
-    # An image is compared with the mean of its class's other images, as a new one would be.
-    count = training.counts[labels, None]
-    others = (count * training.means[labels] - sample) / np.maximum(count - 1, 1)
-    own = np.searchsorted(seen, labels)
-    products[rows, own], lengths[rows, own] = (others * sample).sum(axis=1), np.linalg.norm(others, axis=1)
-
-    problems = []
-    for fold, (group, points) in enumerate(zip(training.folds.groups, guesses, strict=True)):
-        closeness = np.where(np.isin(seen, group), -np.inf, products - lengths**2 / 2)
-        held = training.folds.fold == fold
-        closeness[~held, own[~held]] = np.inf
-        # Only the nearest seen classes matter. An image's own comes first.
-        rivals = _largest(closeness, min(_RIVALS, len(seen) - len(group)))
-        by_images = posterior.link_terms(products[rows[:, None], rivals], lengths[rows[:, None], rivals], radius)
-        by_text = posterior.link_terms(sample @ points.T, np.linalg.norm(points, axis=1), radius)
-        terms = np.zeros((4, len(sample), rivals.shape[1] + len(group)), np.float32)
-        terms[0, :, : rivals.shape[1]], terms[1:, :, rivals.shape[1] :] = by_images[0], by_text
-        truth = np.where(held, rivals.shape[1] + np.searchsorted(group, labels), 0)
-        problems.append((terms[:, held | (count[:, 0] > 1)], truth[held | (count[:, 0] > 1)]))
-    weights = calibration.softmax_weights(problems, [(1, None), (1, None), (0, None), (None, None)])
-    # Adding a number to all logits changes nothing. This one makes a typical unseen class's constant 0.
-    typical = np.linalg.norm(np.concatenate(guesses), axis=1)
-    shift = np.array([0, 0, (weights[1:] @ posterior.link_terms(np.array(0.0), typical, radius)).mean()])
-    return np.array([weights[0], 0, 0]) - shift, weights[1:] - shift
-
-
-def _largest(values: Matrix, count: int) -> Indices:
-    some = np.argpartition(-values, count - 1, axis=1)[:, :count]
-    return np.take_along_axis(some, np.argsort(-np.take_along_axis(values, some, 1), axis=1), 1)
 
 
 def _priors(means: Matrix) -> list[PriorCovariance]:

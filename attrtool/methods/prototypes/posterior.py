@@ -6,6 +6,9 @@ import numpy as np
 
 from attrtool.arrays import Array, Matrix, Vector
 
+USUAL_OUTSIDE = np.array([0.5, 1.0])  # what `rehearsal.outside` gives in most jobs
+_LEAST_MISSED = 0.1  # of a guess's error is the text's own, however noisy the photos
+
 
 @dataclass(kw_only=True)
 class PriorCovariance:
@@ -31,6 +34,24 @@ def update(prior: Matrix, sums: Matrix, counts: Vector, spread: PriorCovariance,
     return points, removed
 
 
+def text_worth(means: Matrix, guesses: Matrix, counts: Vector, noise: float) -> float:
+    """Return how many photos a description is worth, from how far some classes' means lie from their texts' guesses."""
+    missed = ((means - guesses) ** 2).mean()
+    return float(noise / max(missed - (noise / counts).mean(), _LEAST_MISSED * missed, 1e-9))
+
+
+def blended(means: Matrix, counts: Vector, guesses: Matrix, worth: float) -> Matrix:
+    """Return each class's mean of so many photos, drawn towards its text's guess, which is `worth` so many."""
+    points: Matrix = guesses + (counts / (counts + worth))[:, None].astype(np.float32) * (means - guesses)
+    return points
+
+
+def sureness(counts: Vector, worth: float) -> Vector:
+    """Return the factor of the logits of seen classes with so many photos. Few leave a point uncertain."""
+    factors: Vector = np.sqrt(counts / np.maximum(counts + worth, 1e-9))
+    return factors
+
+
 def link_terms(products: Array, lengths: Array, radius: float) -> Array:
     """Return the terms that a link weighs, stacked first, given images' products with points and the points' lengths.
 
@@ -47,13 +68,21 @@ class ClassPoints:
     points: Matrix
     slopes: Vector
     bias: Vector
+    links: Matrix
+    radius: float
 
     @classmethod
     def linked(cls, points: Matrix, links: Matrix, radius: float) -> "ClassPoints":
         """Take each class's weights of the `link_terms`, of (terms, classes)."""
         lengths = np.linalg.norm(points, axis=1).astype(float)
         bias, at_one = ((links * link_terms(np.array(product), lengths, radius)).sum(axis=0) for product in (0.0, 1.0))
-        return cls(points, (at_one - bias).astype(np.float32), bias.astype(np.float32))
+        return cls(points, (at_one - bias).astype(np.float32), bias.astype(np.float32), links, radius)
+
+    def losses(self, place: int, image: Vector, parts: Matrix) -> Vector:
+        """Return what one class's logit for a whitened image would lose without each of these parts of its point."""
+        points = np.vstack([self.points[place], self.points[place] - parts]).astype(float)
+        logits: Vector = self.links[:, place] @ link_terms(points @ image, np.linalg.norm(points, axis=1), self.radius)
+        return np.asarray(logits[0] - logits[1:])
 
     def form(self) -> tuple[Matrix, Vector]:
         """Return the weights, of (classes, width), and the bias."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, optimize
 
-from attrtool.arrays import Array, Indices, Matrix, Vector, spans
+from attrtool.arrays import Array, Indices, Mask, Matrix, Vector, spans
 
-_PULL_TO_EVEN = 2e-4
+_PULL_TO_EVEN = 0.03  # shared among the classes, so it counts most where they are few
 _LEAST_RIDGE = 1e-3
 
 
@@ -25,6 +25,17 @@ class Regression:
         errors = np.linalg.solve(self.precision[np.ix_(group, group)], self.dual[group])
         predictions: Matrix = self.targets[group] - errors
         return predictions
+
+    def left_out(self, targets: Matrix, places: Indices, hidden: Mask) -> Matrix:
+        """Predict other `targets` at some places, each by the regression fitted without it and the `hidden` places."""
+        rows = self.precision[places]
+        dual, among = rows @ targets, rows[:, places].astype(float)
+        through = np.linalg.solve(among[np.ix_(hidden, hidden)], np.hstack([dual[hidden], among[hidden]]))
+        errors, crossed = through[:, : dual.shape[1]], through[:, dual.shape[1] :]
+        own = np.diag(among) - (among[hidden] * crossed).sum(axis=0)
+        predictions: Matrix = targets[places] - (dual - among[:, hidden] @ errors) / np.where(hidden, 1, own)[:, None]
+        predictions[hidden] = targets[places[hidden]] - errors
+        return predictions.astype(np.float32)
 
     def without_pairs(self, one: int, others: Indices) -> tuple[Matrix, Matrix]:
         """Return the predictions for `one` and for each of `others`, by the regressions fitted without that pair."""
@@ -69,7 +80,7 @@ def leave_one_out_loss(log_weights: Vector, kernels: Array, targets: Matrix) -> 
     by_errors = (targets / target_lengths - cosines * predicted / lengths) / lengths / len(targets)
     by_precision = (by_errors / diagonal) @ targets.T - np.diag((by_errors * errors / diagonal).sum(axis=1))
     by_kernel = -fitted.precision @ by_precision @ fitted.precision
-    pull = _PULL_TO_EVEN * log_weights
+    pull = _PULL_TO_EVEN / len(targets) * log_weights
     return float(pull @ log_weights - cosines.mean()), weights * np.tensordot(kernels, by_kernel, 2) + 2 * pull
 
 

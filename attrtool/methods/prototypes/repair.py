@@ -29,16 +29,17 @@ def repair(associations: Associations, features: Features, seed: int = 0) -> Ass
     initial = associations.present if associations.stated is None else associations.initial
     assert initial is not None
     present, weights = initial.copy(), stated.copy()
-    if len(seen) < _FEWEST_CLASSES:
-        log.info("fewer than %d seen classes can't correct each other, so nothing is changed", _FEWEST_CLASSES)
+    if len(seen) < _FEWEST_CLASSES or not associations.named_words.any():
+        log.info("a repair needs %d seen classes and some words, so nothing is changed", _FEWEST_CLASSES)
     else:
         sample = folds.draw(seen, pairing.labels, seed)
         histogram = space.choose_histogram("auto", features.read(sample.rows), sample.labels)
         _, means = space.fit(space.measure(features, pairing.labels, len(pairing.classes), histogram))
-        table = initial[seen].astype(np.float32)
+        cells = np.ix_(seen, associations.named_words)  # most phrases are of one class, which no other can correct
+        table = initial[cells].astype(np.float32)
         evidence = (ridge.fit(unit(means[seen]), table).left_out + _from_other_attributes(table)) / 2
-        bar = np.where(initial[seen] & bool(associations.text), _KEEP_WORD, 0.5)
-        present[seen] = true_probability(evidence, initial[seen], seed) > bar
+        bar = np.where(initial[cells] & bool(associations.text), _KEEP_WORD, 0.5)
+        present[cells] = true_probability(evidence, initial[cells], seed) > bar
         for row in seen:
             typical = np.median(stated[row, initial[row]]) if initial[row].any() else 0
             weights[row, present[row] & ~initial[row]] = typical

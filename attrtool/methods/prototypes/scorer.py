@@ -1,7 +1,7 @@
-"""The nearest class prototype: its state, how it learns from shots, and its logits with their terms."""
+"""The nearest class prototype: its state, and how it learns from new classes and from shots."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+import logging
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,14 +9,18 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, Vector, class_sums, padded, sigmoid
 from attrtool.artifacts.features import Features
 from attrtool.methods import ridge, space
-from attrtool.methods.pairing import warn_of_ties
 from attrtool.methods.prototypes import posterior, transduction
 from attrtool.methods.prototypes.directions import Directions
 from attrtool.methods.prototypes.posterior import ClassPoints, PriorCovariance
 from attrtool.methods.space import Space
+from attrtool.methods.usual_rows import UsualRows
 from attrtool.model import Classes, Model
-from attrtool.scorers import Scorer, Scoring, Terms
+from attrtool.scorers import Scorer, Scoring
 from attrtool.settings.answers import Choices
+
+log = logging.getLogger(__name__)
+
+_CHECKED_ROWS = 200
 
 
 @dataclass(kw_only=True)
@@ -33,7 +37,7 @@ class PrototypeScorer(Scorer):
 
     kind: ClassVar[str] = "prototypes"
     space: Space
-    points: Matrix  # (classes, width) a seen class's mean; for any other, what its associations predict
+    points: Matrix  # (classes, width) what each description predicts, moved by its class's training images
     views: dict[str, float]  # the weight of each similarity between classes
     dual: Matrix  # (teaching classes, width) coefficients of the kernel regression
     intercept: Vector
@@ -41,11 +45,29 @@ class PrototypeScorer(Scorer):
     seen_link: Vector  # from a point to logits, for a class known by its images
     unseen_link: Vector  # the same for a class known by its text
     same_class: Vector  # slope and intercept from two images' cosine to the log-odds that they share a class
+    ridge: float = 0.0  # of the regression
+    text_worth: float = 0.0  # in training images, for a seen class's point
+    outside: Vector = field(default_factory=posterior.USUAL_OUTSIDE.copy)  # as `rehearsal.outside` gives it
+    usual: UsualRows | None = None
     evidence: Evidence | None = None
     dimensions: int = 50  # the most that `encode` adds to the attributes
 
     def scoring(self, model: Model, candidates: Indices, choices: Choices) -> Scoring:
-        return _Scoring(self, model, candidates, choices)
+        from attrtool.methods.prototypes.scoring import PrototypeScoring
+
+        return PrototypeScoring(self, model, candidates, choices)
+
+    def check(self, model: Model, features: Features) -> None:
+        if self.usual and len(features.labels):
+            some = np.arange(0, len(features.labels), 1 + len(features.labels) // _CHECKED_ROWS)
+            rows = space.as_histograms(features.read(some), self.space.histogram)
+            self.usual.require_scale(rows, features.origin)
+            if np.median(self.usual.foreignness(rows)) > 0.5 and not model.shots:
+                log.warning(
+                    "%s: these rows have nothing in common with those that the model was trained on. "
+                    "They are from another network, or show another kind of thing",
+                    features.origin,
+                )
 
     def with_classes(self, model: Classes, described: Indices, device: str = "auto") -> Self:
         count, points = len(model.classes), padded(self.points, len(model.classes))
@@ -62,15 +84,18 @@ class PrototypeScorer(Scorer):
             evidence=had and Evidence(sums=padded(had.sums, count), counts=padded(had.counts, count)),
         )
 
-    def with_examples(self, model: Model) -> Self:
-        shots, every = model.shots.of_classes(), np.arange(len(model.classes))
+    def with_labelled(self, model: Model) -> Self:
+        """Return the scorer with the evidence of the labelled shots alone."""
+        shots, classes = model.shots.of_classes(), len(model.classes)
         if not shots:
             return self
         rows = space.whitened(self.space, shots.rows.reshape(-1, len(self.space.mean)))
-        counts = np.bincount(shots.labels, minlength=len(every)).astype(np.float32)
-        evidence = Evidence(sums=class_sums(rows, shots.labels, len(every)), counts=counts)
-        updated = replace(self, evidence=evidence)
-        if len(shots.unlabelled) > 1:
+        counts = np.bincount(shots.labels, minlength=classes).astype(np.float32)
+        return replace(self, evidence=Evidence(sums=class_sums(rows, shots.labels, classes), counts=counts))
+
+    def with_examples(self, model: Model) -> Self:
+        shots, every, updated = model.shots, np.arange(len(model.classes)), self.with_labelled(model)
+        if len(shots.unlabelled) > 1 and (evidence := updated.evidence):
             batch = transduction.adapt(
                 space.whitened(self.space, shots.unlabelled[:]),
                 self.same_class,
@@ -86,15 +111,24 @@ class PrototypeScorer(Scorer):
     ) -> ClassPoints:
         """Update the classes' points by the shots, and by further photos with these sums and counts."""
         points, unseen = self.points[classes], model.unseen[classes]
-        trained, known = model.image_counts[classes, None].astype(np.float32), (~unseen).astype(float)
+        trained, known = (model.image_counts[classes] + self.text_worth).astype(np.float32), (~unseen).astype(float)
         if self.evidence:
             sums, counts = sums + self.evidence.sums[classes], counts + self.evidence.counts[classes]
         if isinstance(sums, np.ndarray) and isinstance(counts, np.ndarray):
             updated, removed = posterior.update(points, sums, counts, self.prior, self.space.noise)
-            pooled = (trained * points + sums) / np.maximum(trained + counts[:, None], 1)
+            pooled = (trained[:, None] * points + sums) / np.maximum(trained + counts, 1)[:, None]
             points, known = np.where(unseen[:, None], updated, pooled).astype(np.float32), np.where(unseen, removed, 1)
-        links = np.outer(self.seen_link, known) + np.outer(self.unseen_link, 1 - known)
+        sureness = np.where(unseen, 1, posterior.sureness(model.image_counts[classes] + counts, self.text_worth))
+        links = np.outer(self.seen_link, known * sureness) + np.outer(self.unseen_link, 1 - known)
         return ClassPoints.linked(points, links, self.space.radius)
+
+    def kept(self, model: Model, row: int, directions: Matrix) -> Matrix:
+        """Return what stays in a class's point of these parts of its guess, given its labelled images."""
+        shots = int((model.shots.labels == row).sum())
+        if model.unseen[row]:
+            counts = np.full(len(directions), shots)
+            return posterior.update(directions, np.zeros_like(directions), counts, self.prior, self.space.noise)[0]
+        return directions * (self.text_worth / (self.text_worth + int(model.image_counts[row]) + shots))
 
     def codes(self, model: Model, features: Features, presences: Matrix) -> tuple[Matrix, Matrix]:
         """The non-semantic part is the main directions of what the shots taught and the attributes can't express."""
@@ -109,68 +143,3 @@ class PrototypeScorer(Scorer):
 
     def details(self) -> dict[str, Any]:
         return {"views": self.views}
-
-
-class _Scoring(Scoring):
-    def __init__(self, scorer: PrototypeScorer, model: Model, candidates: Indices, choices: Choices) -> None:
-        super().__init__(model, candidates, choices)
-        self._scorer = scorer
-        if choices.binary:
-            by_attributes = self._directions.stated @ self._directions.directions + scorer.intercept
-            points = np.where((model.unseen & model.described)[:, None], by_attributes, scorer.points)
-            self._scorer = replace(scorer, points=points)
-        self._classes = self._scorer.class_points(model, candidates)
-        self._weights, self._bias = self._classes.form()
-        self._batch: transduction.Batch | None = None
-        warn_of_ties(model.classes, candidates, self._weights)
-
-    def represent(self, rows: Matrix) -> Matrix:
-        return space.whitened(self._scorer.space, rows)
-
-    def logits(self, rows: Matrix) -> Matrix:
-        if self._batch:
-            return self._batch.logits(rows)
-        logits: Matrix = rows @ self._weights.T
-        logits += self._bias
-        return logits
-
-    def adapt(self, batch: Features, log_prior: Vector) -> None:
-        def refit(sums: Matrix | float = 0.0, counts: Vector | float = 0.0) -> transduction.LinearForm:
-            weights, bias = self._scorer.class_points(self.model, self.candidates, sums, counts).form()
-            return weights, bias + log_prior
-
-        if len(batch.labels) > 1:
-            some = np.random.default_rng(self.choices.seed).permutation(len(batch.labels))[: transduction.MOST_IMAGES]
-            adapted = transduction.adapt(
-                self.represent(batch.read(np.sort(some))), self._scorer.same_class, refit(), refit
-            )
-            self._batch = replace(adapted, form=(adapted.form[0], adapted.form[1] - log_prior))
-
-    @cached_property
-    def _directions(self) -> Directions:
-        return Directions.of(self.model, self._scorer.points, self.choices.binary)
-
-    @cached_property
-    def _amounts(self) -> Matrix:
-        return self._directions.amounts(self.candidates, self._classes.points) * self._classes.slopes[:, None]
-
-    @cached_property
-    def _unexpressed(self) -> Matrix:
-        """The part of each candidate's weights that no attribute's direction expresses."""
-        return np.asarray(self._weights - self._amounts @ self._directions.directions)
-
-    def terms(self, row: Vector, columns: Indices) -> list[Terms]:
-        responses, rest = self._directions.directions @ row, self._unexpressed[columns] @ row
-        if self._batch:  # what a batch changes is non-semantic too
-            rest += self._batch.logits(row[None])[0, columns] - self._weights[columns] @ row - self._bias[columns]
-        return [
-            Terms(
-                attributes=np.arange(len(responses)),
-                contributions=amounts * responses,
-                expected=amounts > 0,
-                other={"non-semantic": unnamed, "constant": bias},
-            )
-            for amounts, unnamed, bias in zip(
-                self._amounts[columns], rest.tolist(), self._bias[columns].tolist(), strict=True
-            )
-        ]

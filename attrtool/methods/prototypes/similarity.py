@@ -25,6 +25,11 @@ class View:
         cosines: Matrix = product if isinstance(product, np.ndarray) else product.toarray()
         return np.exp(_SHARPNESS * (cosines - 1)) if self.sharp else cosines
 
+    def parts(self, row: int, columns: Indices, right: Indices) -> Matrix:
+        """Return what some columns of a dense row add to its kernel, of (columns, right). If sharp, to first order."""
+        products: Matrix = (self.rows[row, columns] * self.rows[right][:, columns]).T
+        return products * _SHARPNESS * self.kernel(np.array([row]), right) if self.sharp else products
+
 
 def views_of(associations: Associations, teaching: Indices) -> dict[str, View]:
     """Return the views of every class.

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from attrtool.arrays import Indices, Matrix, Vector
+from attrtool.arrays import Indices, Mask, Matrix, Vector
 from attrtool.artifacts.features import Features
 from attrtool.errors import AttrtoolError
 from attrtool.methods.folds import Folds
@@ -22,6 +22,11 @@ log = logging.getLogger(__name__)
 
 _MOST_UNLABELLED = 1000
 _MOST_SHOTS = 10_000
+
+
+def table_of(model: Model) -> Mask:
+    """Return which class has which of the attributes that make a: the named words, or all columns of a table."""
+    return model.associations.present[:, model.associations.named_words]
 
 
 @dataclass(kw_only=True)
@@ -48,7 +53,8 @@ class HybridScorer(Scorer):
     def examples(self, model: Model, rows: Matrix, labels: Indices, device: str) -> tuning.Examples:
         """Return feature rows of these classes as the autoencoder sees them."""
         a, local = model.detector.reader(model, device)(rows), np.unique(labels, return_inverse=True)[1]
-        return tuning.Examples(standardised(self.scaling, rows), a, local, model.associations.present[labels])
+        words = model.associations.named_words
+        return tuning.Examples(standardised(self.scaling, rows), a[:, words], local, table_of(model)[labels])
 
     def learned(self, model: Model, settings: ShotSettings) -> Self:
         """Return the scorer with the representation of Algorithm 1, learned from the model's shots."""
@@ -66,7 +72,7 @@ class HybridScorer(Scorer):
         if settings.ground_truth and not model.described[shots.labels].all():
             raise AttrtoolError("--ground-truth needs an article or a row of the table for every class with shots")
         examples = self.examples(model, shots.rows, shots.labels, settings.device)
-        episodes = tuning.episodes_for(self.sample, model.associations.present, examples, settings)
+        episodes = tuning.episodes_for(self.sample, table_of(model), examples, settings)
         _, weights = tuning.choose(episodes, settings.regularisers, seed)
         outcomes = [(episode.votes(weights, seed)[None], episode.queries.labels) for episode in episodes]
 
@@ -87,13 +93,15 @@ class HybridScorer(Scorer):
         )
 
     def hybrid(self, rows: Matrix, presences: Matrix) -> Matrix:
-        """Return [a, b] for rows of features and their attributes' probabilities."""
+        """Return [a, b] for rows of features and their probabilities of the named words."""
         a = (presences > 0.5).astype(np.float32) if self.semantic == "thresholded" else presences
         return hybrid_codes(standardised(self.scaling, rows), a, self.encoder, self.semantic != "none")
 
     def codes(self, model: Model, features: Features, presences: Matrix) -> tuple[Matrix, Matrix]:
-        both = np.concatenate([self.hybrid(rows, presences[block]) for block, rows in features.blocks()])
-        return both[:, : -len(self.encoder)], both[:, -len(self.encoder) :]
+        words = model.associations.named_words
+        both = np.concatenate([self.hybrid(rows, presences[block][:, words]) for block, rows in features.blocks()])
+        semantic = {"none": presences[:, :0], "thresholded": (presences > 0.5).astype(np.float32)}
+        return semantic.get(self.semantic, presences), both[:, -len(self.encoder) :]
 
     def scorable(self, model: Model, candidates: Indices) -> Indices:
         pictured = np.intersect1d(candidates, model.shots.labels)
@@ -125,7 +133,7 @@ class _Scoring(Scoring):
         self._columns = np.searchsorted(candidates, model.shots.labels[self._shots])
 
     def represent(self, rows: Matrix) -> Matrix:
-        return self._scorer.hybrid(rows, self._detect(rows))
+        return self._scorer.hybrid(rows, self._detect(rows)[:, self.model.associations.named_words])
 
     def logits(self, rows: Matrix) -> Matrix:
         return self._scorer.vote_scale * neighbours.votes(rows, self._codes, self._columns, self._scorer.neighbours)
