@@ -145,6 +145,12 @@ def writing(target: Path) -> Iterator[BinaryIO]:
         yield stream
 
 
+def cache_folder() -> Path:
+    """Return the folder of the caches: those of fetched articles, and that of encoded photos and texts."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "attrtool"
+    return Path(os.environ.get("ATTRTOOL_CACHE") or usual).expanduser()
+
+
 def digest(path: Path) -> str:
     """Return the SHA-256 of a file's bytes, or of the names and the states of the files below a folder."""
     if path == STANDARD_STREAM:

@@ -4,6 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TypeVar
 
 log = logging.getLogger(__name__)
@@ -25,3 +26,9 @@ def track(steps: Iterable[T], label: str, total: int | None = None, unit: str = 
             log.info("%s: %s", label, f"{done:,} of {total:,}" if total else f"{done:,}")
             _last_line[0] = time.monotonic()
         yield step
+
+
+@cache
+def warn_once(message: str) -> None:
+    """Give a warning, unless this process has already given it."""
+    log.warning("%s", message)

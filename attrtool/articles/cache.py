@@ -5,7 +5,6 @@ lack, and a line that a kill has cut short is simply not there. File names come 
 """
 
 import hashlib
-import os
 import secrets
 import time
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from attrtool import files
 from attrtool.errors import AttrtoolError
 
 T = TypeVar("T")
@@ -20,17 +20,12 @@ T = TypeVar("T")
 _LAYOUT = 1
 
 
-def cache_folder() -> Path:
-    """Return the folder of the article caches."""
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "attrtool"
-    return Path(os.environ.get("ATTRTOOL_CACHE") or usual).expanduser() / "articles"
-
-
 class Cache:
     """The answers of one source, by kind of question and subject. With `refresh`, earlier answers are not used."""
 
     def __init__(self, source: str, refresh: bool = False) -> None:
-        self._folder = cache_folder() / hashlib.sha256(f"{_LAYOUT} {source!r}".encode()).hexdigest()[:24]
+        name = hashlib.sha256(f"{_LAYOUT} {source!r}".encode()).hexdigest()[:24]
+        self._folder = files.cache_folder() / "articles" / name
         self._own = self._folder / f"{time.time_ns():020}-{secrets.token_hex(4)}.log"
         self._places: dict[bytes, tuple[Path, int]] = {}
         for path in [] if refresh else sorted(self._folder.glob("*.log")):

@@ -31,6 +31,7 @@ COMMANDS = (
     "inspect",
     "export",
     "report",
+    "cache",
 )
 
 

@@ -87,10 +87,14 @@ class Pictures:
                 part[place] = frame.cut(decoded[frame.detail], None if job.crops is None else job.crops[place])
         return batch
 
-    def load(self, jobs: Iterable[Job], device: "torch.device", *, ahead: bool = True) -> Generator[Batch, None, None]:
+    def load(
+        self, jobs: Iterable[Job], device: "torch.device | str", *, ahead: bool = True
+    ) -> Generator[Batch, None, None]:
         """Yield the jobs' batches in order. With `ahead`, other processes decode them while the network runs."""
+        import torch
         from torch.utils.data import DataLoader
 
+        device = torch.device(device)
         loader: Any = DataLoader(
             self,  # type: ignore[arg-type]  # torch's base class would load torch for a CPU that needs none
             batch_size=None,

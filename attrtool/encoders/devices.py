@@ -2,10 +2,16 @@
 
 import logging
 import os
-from collections.abc import Iterator
+import re
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
+from attrtool import progress
 from attrtool.encoders import ranks
 from attrtool.errors import AttrtoolError
 
@@ -14,7 +20,24 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
 _MOST_DECODERS = 16
+_GPU_FILES = re.compile(r"nvidia.*|nvgpu|kfd|dxg")  # what drivers put in /dev: NVIDIA's, Jetson's, AMD's and WSL's
+
+
+def expects_gpu(name: str) -> bool:
+    """Return whether `resolve` may give a GPU, without the seconds that importing torch takes."""
+    if name != "auto":
+        return name != "cpu"
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not hidden and any(_GPU_FILES.fullmatch(path.name) for path in Path("/dev").iterdir())
+
+
+def chosen(name: str) -> str:
+    """Return the name of the device that `resolve` gives: `cpu`, or one such as `cuda:0`."""
+    return str(resolve(name)) if expects_gpu(name) else "cpu"
 
 
 def resolve(name: str) -> "torch.device":
@@ -29,13 +52,50 @@ def resolve(name: str) -> "torch.device":
         found = f"only {gpus} CUDA device{'s' * (gpus > 1)}, counted from 0" if gpus else "no CUDA device"
         build = "" if torch.version.cuda else " (this build of torch has no CUDA)"
         raise AttrtoolError(f"cuda:{index} is missing: found {found}{build}; use --device cpu")
-    return torch.device("cuda", index)
+    if not (cause := _why_unusable(index)):
+        return torch.device("cuda", index)
+    if name != "auto":
+        raise AttrtoolError(f"{cause}; install a build of torch for it, or use --device cpu")
+    progress.warn_once(f"{cause}, so the CPU is used")
+    return torch.device("cpu")
+
+
+@cache
+def _why_unusable(index: int) -> str:
+    """Try one kernel on a GPU, since a build of torch has them only for some generations."""
+    import torch
+
+    try:
+        torch.ones(1, device=torch.device("cuda", index)).item()
+    except RuntimeError as error:
+        if "no kernel image" in str(error) or "invalid device function" in str(error):
+            return f"torch {torch.__version__} has no kernels for cuda:{index}, {torch.cuda.get_device_name(index)}"
+        raise AttrtoolError(f"cuda:{index}: {str(error).splitlines()[0]}; free the GPU, or use --device cpu") from error
+    return ""
 
 
 def threads() -> int:
     """Return how many threads may compute: those of --threads, or one for each CPU that the process may use."""
     stated = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, int(stated)) if stated.isdecimal() else _usable_cpus()
+
+
+def in_threads(
+    work: Callable[[Task], Result], tasks: Iterable[Task], device: str = "cpu"
+) -> Generator[Result, None, None]:
+    """Yield the tasks' results in order. Threads work a few tasks ahead: one for each CPU, or one to feed a GPU."""
+    count = threads() if device == "cpu" else 1
+    pool = ThreadPoolExecutor(count)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            pending.append(pool.submit(work, task))
+            if len(pending) > 4 * count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _usable_cpus() -> int:

@@ -1,23 +1,28 @@
-"""Images to features, through frozen backbones."""
+"""Images to features, through frozen backbones. Each distinct photo is encoded once, and then found in the cache."""
 
 import hashlib
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from attrtool import names, stopping
-from attrtool.arrays import Array, unit
-from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, Shard, named
-from attrtool.encoders import checkpoints, inference
-from attrtool.encoders.backbones import Encoder, frame_of, load
-from attrtool.encoders.batches import Batch, Pictures, Unreadable
-from attrtool.encoders.row_file import Columns, RowFile
+from attrtool.arrays import Array, Indices, Matrix, unit
+from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, Shard
+from attrtool.encoders import cache, devices, inference
+from attrtool.encoders.backbones import cache_key, frame_of, load
+from attrtool.encoders.batches import Batch, Job, Pictures, Unreadable
+from attrtool.encoders.digests import file_digests, file_states
+from attrtool.encoders.frames import Frame
+from attrtool.encoders.row_file import RowFile
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images
+from attrtool.inputs.pictures import with_boxes
+from attrtool.rows import ChosenRows, Rows
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -31,45 +36,49 @@ def extract(
     device: str = "auto",
     *,
     tolerant: bool = False,
-    checkpoint: Path | None = None,
+    scratch: Path | None = None,
     shard: tuple[int, int] | None = None,
     float32: bool = False,
 ) -> Features:
-    """Return the features of the images that can be read. Many unreadable ones are an error, unless `tolerant`.
+    """Return a matrix a backbone, for the images that can be read. Many unreadable ones are an error unless `tolerant`.
 
-    The rows stay in a file until they are read. With `checkpoint`, that file outlives a signal or a crash, and the
-    same call goes on from it; remove it with `checkpoints.discard` once the features are saved. With `shard` (I, N),
-    only piece I of N consecutive pieces is done.
+    The rows stay in a temporary file, in the folder `scratch`, until they are read. After a signal or a crash, the same
+    call goes on from the cache. With `shard` (I, N), only piece I of N consecutive pieces is done.
     """
-    listing = _listing_digest(images)
+    piece = Shard(*shard, _listing_digest(images)) if shard else None
     if shard:
         index, count = shard
         images = images.take(np.arange(len(images.paths) * index // count, len(images.paths) * (index + 1) // count))
-    encoders = [load(backbone, device, float32=float32) for backbone in backbones]
-    stored = RowFile(checkpoint, f"{backbones} {float32} {listing} {shard}")
-    try:
-        _fill(stored, encoders, images, backbones, tolerant)
-    except AttrtoolError:
-        if checkpoint and not checkpoint.exists():
-            checkpoints.discard(checkpoint)
-        raise
-    kept = images.take(np.setdiff1d(np.arange(len(images.paths)), list(stored.skipped)))
+    work = _Extraction(images, backbones, tolerant, scratch, float32)
+    work.look_up(device)
+    work.pass_over_unreadable()
+    if work.missing().any():
+        if devices.expects_gpu(device) and devices.chosen(device) == "cpu":
+            work.look_up(device := "cpu")
+        work.encode(device)
+    causes = dict(sorted(work.unreadable.causes.items()))
+    readable = np.setdiff1d(np.arange(len(images.paths)), list(causes)).astype(int)
+    kept = images.take(readable)
     if not (tolerant or shard) and (lost := [images.classes[at] for at in set(images.labels) - {-1, *kept.labels}]):
         raise AttrtoolError(f"no photo of {names.listed(sorted(lost))} can be read; repair them, or move them away")
-    skipped = {"images": [images.names[row] for row in stored.skipped], "causes": list(stored.skipped.values())}
-    widths = [encoder.width for encoder in encoders]
+
+    def values(backbone: Backbone, file: RowFile) -> Matrix | Rows:
+        if len(readable):
+            return ChosenRows(file, work.first_copy[readable])
+        return np.empty((0, load(backbone, device, float32=float32).width), np.float32)
+
     return Features(
-        matrices=[FeatureMatrix(Columns(stored, sum(widths[:at]), widths[at]), b) for at, b in enumerate(backbones)],
+        matrices=[FeatureMatrix(values(one, file), one) for one, file in zip(backbones, work.files, strict=True)],
         labels=kept.labels,
         classes=kept.classes,
         images=kept.names,
-        file_digests=stored.digests(),
+        file_digests=work.digests[readable],
         boxes=kept.boxes,
         groups=kept.groups,
         unseen=kept.unseen,
         held_out=kept.held_out,
-        skipped=skipped if stored.skipped else {},
-        shard=Shard(*shard, listing) if shard else None,
+        skipped={"images": [images.names[row] for row in causes], "causes": list(causes.values())} if causes else {},
+        shard=piece,
     )
 
 
@@ -79,35 +88,86 @@ def embed_patches(backbone: Backbone, picture: "Image", device: str = "auto") ->
     return unit(patches).reshape(round(len(patches) ** 0.5), -1, patches.shape[1])
 
 
-def _fill(
-    stored: RowFile, encoders: list[Encoder], images: Images, backbones: Sequence[Backbone], tolerant: bool
-) -> None:
-    total = len(images.paths)
-    if stored.done:
-        log.info("resuming after %s of %s images", f"{stored.done:,}", f"{total:,}")
-    unreadable = Unreadable(images.names, total, tolerant=tolerant)
-    unreadable.add(stored.skipped)
-    timer = checkpoints.Timer()
+class _Extraction:
+    """The rows of some images as they are found or made. Of several copies of a photo, only the first gets one."""
 
-    def store(batch: Batch) -> None:
-        unreadable.add(batch.failures)
-        values = np.hstack(batch.parts)[batch.readable]
-        if not np.isfinite(values).all():
-            name = images.names[batch.rows[batch.readable][np.isfinite(values).all(1).argmin()]]
-            raise AttrtoolError(f"{named(backbones)} gave no finite features for {name}; try --float32")
-        stored.append(images.take(batch.rows[batch.readable]).digests(), values, batch.failures)
+    def __init__(
+        self, images: Images, backbones: Sequence[Backbone], tolerant: bool, scratch: Path | None, float32: bool
+    ) -> None:
+        count = len(images.paths)
+        self.images, self.backbones, self.float32 = images, backbones, float32
+        self.files = [RowFile(count, scratch) for _ in backbones]
+        self.tables: list[cache.Table] = []
+        self.unreadable = Unreadable(images.names, count, tolerant=tolerant)
+        self.states = file_states(images.paths)
+        self.digests = with_boxes(file_digests(images.paths), images.boxes)
+        _, firsts, places = np.unique(self.digests, return_index=True, return_inverse=True)
+        self.first_copy: Indices = np.where(self.digests > 0, firsts[places], np.arange(count))
+        self.wanted = self.first_copy == np.arange(count)
+        self.later_copies: defaultdict[int, list[int]] = defaultdict(list)
+        for row in np.flatnonzero(~self.wanted).tolist():
+            self.later_copies[int(self.first_copy[row])].append(row)
 
-    pictures = Pictures(images.paths, [frame_of(backbone) for backbone in backbones], images.boxes)
-    networks = [encoder.embed_images for encoder in encoders]
-    batches = inference.run(networks, pictures, np.arange(stored.done, total), encoders[0].device, "features")
-    with stopping.deferred() as stop, closing(batches):
-        for batch in batches:
-            store(batch)
-            if stop.is_set():
-                break
-            if timer.is_due():
-                timer.run(stored.commit)
-        stored.commit()
+    def missing(self) -> Array:
+        """Return which rows are still to be made, of (images, backbones)."""
+        return np.stack([self.wanted & ~file.written for file in self.files], axis=1)
+
+    def look_up(self, device: str) -> None:
+        """Take from the cache what it has at this device's precision."""
+        self.tables = [cache.Table("image", *cache_key(one, device, self.float32)) for one in self.backbones]
+        rows = np.flatnonzero(self.wanted)
+        for table, file in zip(self.tables, self.files, strict=True):
+            for places, values in table.find(self.digests[rows]):
+                file.write(rows[places], values)
+
+    def pass_over_unreadable(self) -> None:
+        """Note the unreadable files before the first readable one that is missing. They alone need no network."""
+        for row in np.flatnonzero(self.missing().any(axis=1)).tolist():
+            one = self.images.take(np.array([row]))
+            if not (failures := Pictures(one.paths, [Frame(1)], one.boxes)[Job(np.array([0]))].failures):
+                return
+            self._skip({row: failures[0]})
+
+    def encode(self, device: str) -> None:
+        """Make the missing rows. A photo is decoded once, for just the backbones that lack it."""
+        missing = self.missing()
+        if (left := missing.any(axis=1).sum()) < self.wanted.sum():
+            log.info("%s of %s images are in the cache", f"{self.wanted.sum() - left:,}", f"{self.wanted.sum():,}")
+        for lacking in np.unique(missing[missing.any(axis=1)], axis=0):
+            self._encode(np.flatnonzero((missing == lacking).all(axis=1)), np.flatnonzero(lacking).tolist(), device)
+
+    def _encode(self, rows: Indices, which: list[int], device: str) -> None:
+        encoders = [load(self.backbones[at], device, float32=self.float32) for at in which]
+        pictures = Pictures(self.images.paths, [frame_of(self.backbones[at]) for at in which], self.images.boxes)
+        networks, size = [encoder.embed_images for encoder in encoders], max(encoder.batch for encoder in encoders)
+        batches = inference.run(networks, pictures, rows, size, encoders[0].device, "features")
+        with ExitStack() as writing, stopping.deferred() as stop, closing(batches):
+            for at in which:
+                writing.enter_context(self.tables[at])
+            for batch in batches:
+                self._skip(batch.failures)
+                if len(batch.readable):
+                    self._store(batch, which)
+                if stop.is_set():
+                    break
+
+    def _store(self, batch: Batch, which: list[int]) -> None:
+        readable = batch.readable
+        rows = batch.rows[readable]
+        # A file that has changed since its digest was taken must not be remembered under that digest.
+        unchanged = file_states([self.images.paths[row] for row in rows]) == self.states[rows]
+        for at, part in zip(which, batch.parts, strict=True):
+            values = part[readable]
+            if not (finite := np.isfinite(values).all(axis=1)).all():
+                name = self.images.names[rows[finite.argmin()]]
+                raise AttrtoolError(f"{self.backbones[at]} gave no finite features for {name}; try --float32")
+            self.files[at].write(rows, values)
+            self.tables[at].add(self.digests[rows[unchanged]], values[unchanged])
+
+    def _skip(self, failures: dict[int, str]) -> None:
+        for row, cause in failures.items():
+            self.wanted[row] = False
+            self.unreadable.add(dict.fromkeys([row, *self.later_copies.get(row, [])], cause))
 
 
 def _listing_digest(images: Images) -> str:

@@ -1,11 +1,9 @@
 """Running networks over image files, on all the CPUs or on a GPU."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,13 +15,10 @@ from attrtool.encoders.batches import Batch, Job, Pictures
 if TYPE_CHECKING:
     import torch
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
-
-def batch_size(device: "torch.device", side: int = 224) -> int:
+def batch_size(device: str, side: int = 224) -> int:
     """Return how many squares of a side go through a network together. On a CPU, few enough to stay in its cache."""
-    usual = 128 if device.type == "cuda" else 4
+    usual = 4 if device == "cpu" else 128
     return min(4 * usual, max(1, usual * 224**2 // side**2))
 
 
@@ -34,7 +29,7 @@ class FixedBatches:
     row's result never depends on the others.
     """
 
-    def __init__(self, network: Callable[["torch.Tensor"], "torch.Tensor"], device: "torch.device", size: int) -> None:
+    def __init__(self, network: Callable[[Any], Any], device: str, size: int) -> None:
         import torch
 
         self.network, self.device, self.size, self.threads = network, device, size, torch.get_num_threads()
@@ -50,29 +45,29 @@ class FixedBatches:
                         return np.concatenate([self._padded(part) for part in torch.as_tensor(inputs).split(self.size)])
                     except torch.OutOfMemoryError:
                         pass  # the memory is freed once this block is left
-                self.size = devices.halved(self.size, self.device)
+                self.size = devices.halved(self.size, torch.device(self.device))
         finally:
             torch.set_num_threads(self.threads)
 
     def _padded(self, part: "torch.Tensor") -> Array:
         whole = part.new_zeros(self.size, *part.shape[1:], device=self.device)
         whole[: len(part)].copy_(part, non_blocking=True)
-        return self.network(whole)[: len(part)].float().cpu().numpy()
+        results: Array = self.network(whole)[: len(part)].float().cpu().numpy()
+        return results
 
 
 def apply(
     network: Callable[["torch.Tensor"], "torch.Tensor"], pictures: Pictures, device: "torch.device", label: str
 ) -> Generator[Batch, None, None]:
     """Yield one torch network's results for all the pictures."""
-    fixed = FixedBatches(network, device, batch_size(device, pictures.frames[0].size))
-    return run([fixed], pictures, np.arange(len(pictures)), device, label)
+    fixed = FixedBatches(network, str(device), batch_size(str(device), pictures.frames[0].size))
+    return run([fixed], pictures, np.arange(len(pictures)), fixed.size, fixed.device, label)
 
 
 def run(
-    networks: Sequence[Callable[[Array], Array]], pictures: Pictures, rows: Indices, device: "torch.device", label: str
+    networks: Sequence[Callable[[Array], Array]], pictures: Pictures, rows: Indices, size: int, device: str, label: str
 ) -> Generator[Batch, None, None]:
-    """Yield the results for these rows of the pictures in order, a batch at a time. Each frame has its network."""
-    size = max(batch_size(device, frame.size) for frame in pictures.frames)
+    """Yield the results for these rows of the pictures in order, `size` at a time. Each frame has its network."""
     jobs = (Job(rows[span]) for span in spans(len(rows), size))
 
     def work(task: Job | Batch) -> Batch:
@@ -80,28 +75,9 @@ def run(
         return replace(batch, parts=[network(part) for network, part in zip(networks, batch.parts, strict=True)])
 
     # On a CPU each thread takes a batch from file to result. A GPU needs other processes to decode for it.
-    tasks: Generator[Job | Batch, None, None]
-    tasks = pictures.load(jobs, device, ahead=len(rows) > size) if device.type == "cuda" else jobs
-    batches = in_threads(work, tasks, device)  # type: ignore[arg-type]
+    tasks: Any = jobs if device == "cpu" else pictures.load(jobs, device, ahead=len(rows) > size)
+    batches = devices.in_threads(work, tasks, device)
     with closing(tasks), closing(batches):
         for image in progress.track(range(len(rows)), label, len(rows), "image"):
             if image % size == 0:
                 yield next(batches)
-
-
-def in_threads(
-    work: Callable[[Task], Result], tasks: Iterable[Task], device: "torch.device"
-) -> Generator[Result, None, None]:
-    """Yield the tasks' results in order. Threads work a few tasks ahead: one for each CPU, or one to feed a GPU."""
-    threads = 1 if device.type == "cuda" else devices.threads()
-    pool = ThreadPoolExecutor(threads)
-    pending: deque[Future[Result]] = deque()
-    try:
-        for task in tasks:
-            pending.append(pool.submit(work, task))
-            if len(pending) > 4 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

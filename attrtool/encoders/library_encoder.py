@@ -12,18 +12,18 @@ from attrtool.encoders.inference import FixedBatches, batch_size
 class LibraryEncoder:
     """An `Encoder` that runs transformers' own layers: in float32, or with products in float16 on a GPU."""
 
-    def __init__(self, backbone: Backbone, device: str, float32: bool) -> None:
+    def __init__(self, backbone: Backbone, device: str, precision: str) -> None:
         files, plain = backbones.files_of(backbone), backbones.is_plain(backbone)
-        self.device = devices.resolve(device)
-        self._half = self.device.type == "cuda" and not float32
+        self.device, self.batch = device, batch_size(device, backbone.size)
+        self._half = precision == "float16"
         self._model = pretrained.read_model(files)
         self._vision = pretrained.Pretrained.of(self._model, files, plain=plain)
         self._projection = nn.Identity() if plain else getattr(self._model, "visual_projection", nn.Identity())
-        with devices.fitting_in(self.device):
+        with devices.fitting_in(torch.device(device)):
             nn.ModuleList([self._vision, self._model]).to(self.device)
-            self.width = pretrained.width_of(self._images, backbone, self.device)
-        self._run_images = FixedBatches(self._images, self.device, batch_size(self.device, backbone.size))
-        self._run_texts = FixedBatches(self._texts, self.device, batch_size(self.device))
+            self.width = pretrained.width_of(self._images, backbone, torch.device(device))
+        self._run_images = FixedBatches(self._images, self.device, self.batch)
+        self._run_texts = FixedBatches(self._texts, self.device, self.batch)
 
     def embed_images(self, squares: Array) -> Matrix:
         return self._run_images(squares)

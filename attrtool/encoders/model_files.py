@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from attrtool import hub
+from attrtool.encoders.digests import file_digests
 from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import file_digests
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 PROCESSOR = ("*processor_config.json",)
@@ -41,9 +41,9 @@ class ModelFiles:
         """The settings of the model's image processor, from either file that transformers writes them to."""
         return dict(self.read("processor_config.json").get("image_processor") or self.read("preprocessor_config.json"))
 
-    def stated_normalisation(self) -> tuple[Any, Any]:
-        """Return the mean and deviation in preprocessor_config.json, or ImageNet's."""
-        stated = self.read("preprocessor_config.json")
+    def normalisation(self, plain: bool) -> tuple[Any, Any]:
+        """Return the processor's stated mean and deviation, or ImageNet's. If `plain`, only its older file counts."""
+        stated = self.read("preprocessor_config.json") if plain else self.processor
         if not stated.get("do_normalize", True):
             return 0.0, 1.0
         return stated.get("image_mean", IMAGENET_MEAN), stated.get("image_std", IMAGENET_DEVIATION)

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
@@ -16,8 +15,6 @@ from attrtool.artifacts.features import Backbone
 from attrtool.encoders import backbones
 from attrtool.encoders.model_files import IMAGENET_DEVIATION, IMAGENET_MEAN, ModelFiles
 from attrtool.errors import AttrtoolError
-
-log = logging.getLogger(__name__)
 
 _UNTRAINED_POOLERS = ("vit", "deit")  # a layer that their image checkpoints leave random
 
@@ -59,7 +56,7 @@ class Pretrained(nn.Module):
         if model.main_input_name != "pixel_values":
             raise AttrtoolError(f"{files.name}: not a model of images; choose a ViT, a ResNet or the like")
         if plain:
-            return cls(model, Normalise(*files.stated_normalisation()))
+            return cls(model, Normalise(*files.normalisation(plain)))
         # These go into the configuration, which is stored with a network that is trained further.
         normalise, model.config.blue_first = _probe_processor(files)
         model.config.mean_token = not hasattr(getattr(model, "embeddings", None), "cls_token")
@@ -129,7 +126,6 @@ def read_model(files: ModelFiles) -> Any:
 def _probe_processor(files: ModelFiles) -> tuple[Normalise, bool]:
     """Learn from plain colours how the model's own processor scales pixels, and whether it puts blue first."""
     if not files.processor:
-        log.warning("%s has no preprocessor_config.json, so ImageNet's mean and deviation are used", files.name)
         return Normalise(), False
     with loading(files.name) as transformers:
         processor = transformers.AutoImageProcessor.from_pretrained(files.folder, trust_remote_code=False)

@@ -1,13 +1,12 @@
 """Sentence encoders, as sentence-transformers runs them: with their own prefix, pooling and dense layers."""
 
+from collections.abc import Generator
 from typing import Any
 
-import numpy as np
-
-from attrtool import progress
 from attrtool.arrays import Matrix, spans, unit
-from attrtool.encoders import devices
+from attrtool.encoders import cache, devices
 from attrtool.encoders.model_files import TOKENIZER, ModelFiles
+from attrtool.encoders.texts import cached
 from attrtool.errors import AttrtoolError
 
 _MOST_TOKENS = 48
@@ -24,12 +23,13 @@ def revision_of(encoder: str) -> str:
 def embed(encoder: str, texts: list[str], device: str, revision: str = "") -> Matrix:
     """Return (texts, width) at unit length. Without a revision, a text is the plain mean of its token states."""
     files = ModelFiles(encoder, revision, TOKENIZER + _MODULES if revision else TOKENIZER, _WAY_OUT)
-    model = _load(files, device, plain=not revision)
-    order = np.argsort([len(text) for text in texts], kind="stable")  # so that little time goes into padding
-    batches = [[texts[row] for row in order[span]] for span in spans(len(texts), _BATCH)]
-    steps = progress.track(batches, "text encoder", len(batches), "batch")
-    rows = np.concatenate([model.encode(batch, batch_size=_BATCH, show_progress_bar=False) for batch in steps])
-    return unit(rows[order.argsort()])
+
+    def encode(new: list[str]) -> Generator[Matrix, None, None]:
+        model = _load(files, device, plain=not revision)
+        for span in spans(len(new), _BATCH):
+            yield unit(model.encode(new[span], batch_size=_BATCH, show_progress_bar=False))
+
+    return cached(cache.Table("sentence", encoder, files.revision, not revision, _MOST_TOKENS), texts, encode)
 
 
 def _load(files: ModelFiles, device: str, plain: bool) -> Any:
@@ -39,7 +39,7 @@ def _load(files: ModelFiles, device: str, plain: bool) -> Any:
     for pickle in files.folder.rglob("pytorch_model.bin"):
         if not any(pickle.parent.glob("model*.safetensors")):
             raise AttrtoolError(f"{pickle}: a pickle, which is never loaded; save the model as safetensors{_WAY_OUT}")
-    where, folder = str(devices.resolve(device)), str(files.folder)
+    where, folder = devices.chosen(device), str(files.folder)
     weights = {"dtype": "float32", "use_safetensors": True, "trust_remote_code": False}
     with loading(files.name):
         from sentence_transformers import SentenceTransformer

@@ -109,7 +109,7 @@ class ExtractionSettings(EncoderSettings):
         parse=_shard,
     )
     no_classes: bool = setting(False, "Take no classes from the names of folders, or from a table.")
-    float32: bool = setting(False, "Never multiply in 16 bits, even where that is faster.")
+    float32: bool = setting(False, "Never multiply in 8 or 16 bits, even where that is faster.")
     allow_unreadable: bool = setting(False, "Go on however many images can't be read.", recorded=False)
 
 

@@ -33,7 +33,7 @@ def extract_features(images: Photos, settings: ExtractionSettings) -> Features:
         backbones_for(settings),
         settings.device,
         tolerant=settings.allow_unreadable,
-        checkpoint=settings.checkpoint,
+        scratch=settings.checkpoint.parent if settings.checkpoint else None,
         shard=settings.shard,
         float32=settings.float32,
     )

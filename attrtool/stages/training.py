@@ -40,7 +40,6 @@ def _pixels(photos: Photos) -> Images:
 def _features(assoc: Associations, photos: Photos, settings: NetworkSettings, loose: bool = False) -> Features:
     """Return features as they are. Of image files, extract those that may be trained on, and any `loose`."""
     from attrtool.artifacts.features import Features
-    from attrtool.encoders import checkpoints, ranks
     from attrtool.methods.pairing import trainable
     from attrtool.photos import backbones_for, require_chosen
 
@@ -53,12 +52,11 @@ def _features(assoc: Associations, photos: Photos, settings: NetworkSettings, lo
         return photos
     from attrtool.encoders.extraction import extract
 
-    checkpoint = checkpoints.part(settings.checkpoint, f"features-{ranks.rank()}")
     return extract(
         photos.take((trainable(assoc, photos) | (loose & (photos.labels < 0))).nonzero()[0]),
         backbones_for(settings),
         settings.device,
-        checkpoint=checkpoint,
+        scratch=settings.checkpoint.parent if settings.checkpoint else None,
     )
 
 

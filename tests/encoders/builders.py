@@ -112,19 +112,24 @@ def signalling(function, call, number=signal.SIGTERM):
     return wrapper
 
 
-def run_killed(owner, method, call, *arguments):
-    """Run attrtool with frequent checkpoints, in a process that is killed during a call of `owner.method`."""
+def killed_command(owner, method, call):
+    """Return the start of a command line: attrtool saving all the time, and killed in a call of `owner.method`."""
     script = f"""
 import pkgutil, signal
 from attrtool.cli import main
-from attrtool.encoders import checkpoints
+from attrtool.encoders import cache, checkpoints
 from tests.encoders.builders import signalling
-checkpoints.SECONDS_BETWEEN = 0
+cache.SECONDS_BETWEEN_WRITES = checkpoints.SECONDS_BETWEEN = 0
 owner = pkgutil.resolve_name({owner!r})
 owner.{method} = signalling(owner.{method}, {call}, signal.SIGKILL)
 main()
 """
-    done = subprocess.run([sys.executable, "-c", script, *map(str, arguments)], cwd=ROOT, capture_output=True)
+    return [sys.executable, "-c", script]
+
+
+def run_killed(owner, method, call, *arguments):
+    """Run that command to its death."""
+    done = subprocess.run([*killed_command(owner, method, call), *map(str, arguments)], cwd=ROOT, capture_output=True)
     assert done.returncode == -signal.SIGKILL, done.stderr
 
 

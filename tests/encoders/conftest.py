@@ -6,6 +6,11 @@ from attrtool.artifacts.features import Backbone
 from tests.encoders import builders
 
 
+@pytest.fixture(autouse=True)
+def _empty_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("ATTRTOOL_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     """Return a tiny backbone of an architecture."""

@@ -4,10 +4,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 
 from attrtool.artifacts.features import Features
-from attrtool.encoders import extraction
+from attrtool.encoders import cache, extraction
 from attrtool.encoders.backbones import choose
 from attrtool.encoders.extraction import extract
 from attrtool.encoders.row_file import RowFile
@@ -40,6 +39,7 @@ def test_the_command_writes_labelled_features(cli, command, colours, tiny, tmp_p
 def test_a_row_depends_neither_on_its_batch_nor_on_the_threads(colours, tiny, kind, monkeypatch):
     images, rows = list_images(colours), np.array([40, 3, 17])
     whole = extract(images, [tiny(kind)], "cpu").read()
+    cache.clear()
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     np.testing.assert_array_equal(extract(images.take(rows), [tiny(kind)], "cpu").read(), whole[rows])
 
@@ -48,6 +48,7 @@ def test_several_backbones_give_what_each_gives_alone(colours, tiny):
     images, both = list_images(colours / "colour 3"), [choose(tiny("clip").name), tiny()]
     features = extract(images, both, "cpu")
     assert features.backbones == both
+    cache.clear()
     np.testing.assert_array_equal(features.read(), np.hstack([extract(images, [one], "cpu").read() for one in both]))
 
 
@@ -79,6 +80,7 @@ def test_many_unreadable_files_fail_the_stage(cli, command, colours, tiny, tmp_p
 
 def test_joined_shards_equal_the_whole(cli, command, tmp_path):
     cli(*command, "-o", tmp_path / "whole.h5")
+    cache.clear()
     for index in range(5):
         cli(*command, "--shard", f"{index}/5", "-o", tmp_path / f"{index}.h5")
     cli("import-features", *(tmp_path / f"{index}.h5" for index in (3, 0, 4, 2, 1)), "-o", tmp_path / "joined.h5")
@@ -117,24 +119,16 @@ def test_a_wrong_shard_is_wrong_usage(cli, command, tmp_path, shard):
 def test_a_stopped_run_resumes_to_the_same_result(cli, command, colours, tmp_path, monkeypatch, killed):
     (colours / "colour 0/01.png").write_bytes(b"")
     cli(*command, "-o", tmp_path / "whole.h5")
+    cache.clear()
     if killed:
-        run_killed("attrtool.encoders.row_file:RowFile", "append", 3, *command, "-o", tmp_path / "f.h5")
+        run_killed("attrtool.encoders.row_file:RowFile", "write", 3, *command, "-o", tmp_path / "f.h5")
     else:
-        monkeypatch.setattr(RowFile, "append", signalling(RowFile.append, 1))
+        monkeypatch.setattr(RowFile, "write", signalling(RowFile.write, 2))
         cli(*command, "-o", tmp_path / "f.h5", status=75)
     assert not (tmp_path / "f.h5").exists()
-    with next(tmp_path.glob(".*.rows")).open("ab") as rows:
-        rows.write(b"half a record")
-    assert "resuming after" in cli(*command, "-o", tmp_path / "f.h5").stderr
+    assert "2 of 47 images are in the cache" in cli(*command, "-o", tmp_path / "f.h5").stderr
     assert (tmp_path / "f.h5").read_bytes() == (tmp_path / "whole.h5").read_bytes()
     assert not hidden_files(tmp_path)
-
-
-def test_a_checkpoint_of_other_images_is_not_used(colours, tiny, tmp_path):
-    images = list_images(colours)
-    first = extract(images, [tiny()], "cpu", checkpoint=tmp_path / "resume").read()
-    second = extract(images.take(np.arange(48)[::-1]), [tiny()], "cpu", checkpoint=tmp_path / "resume")
-    np.testing.assert_array_equal(second.read(), first[::-1])
 
 
 def test_a_full_disk_is_a_clear_error(colours, tiny, tmp_path):
@@ -142,14 +136,17 @@ def test_a_full_disk_is_a_clear_error(colours, tiny, tmp_path):
     resource.setrlimit(resource.RLIMIT_FSIZE, (3000, limit[1]))
     try:
         with pytest.raises(AttrtoolError, match="could not be written"):
-            extract(list_images(colours), [backbone], "cpu", checkpoint=tmp_path / "resume")
+            extract(list_images(colours), [backbone], "cpu", scratch=tmp_path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limit)
 
 
 def test_the_output_is_never_held_in_memory(colours, tiny, tmp_path, monkeypatch):
-    width, images = 2**15, list_images(colours).take(np.arange(960) % 48)
-    wide = SimpleNamespace(device=torch.device("cpu"), width=width)
+    photo = (colours / "colour 0/00.png").read_bytes()
+    for number in range(960):
+        (colours / f"colour 0/more {number}.png").write_bytes(photo + bytes(number))
+    width, images = 2**15, list_images(colours)
+    wide = SimpleNamespace(device="cpu", batch=4, width=width)
     wide.embed_images = lambda squares: np.ones((len(squares), width), np.float32)
     monkeypatch.setattr(extraction, "load", lambda *_, **__: wide)
     backbone = tiny()
