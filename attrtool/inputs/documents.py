@@ -1,6 +1,7 @@
 """The text of a document, whatever its format. Headings and tables are marked as Markdown marks them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ def read_document(path: Path) -> str:
 
 def without_markup(text: str) -> str:
     """Return a text without Markdown's pictures, comments, rules, addresses and emphasis, and with trimmed lines."""
+    text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
     shown = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", _UNSEEN.sub("", text)))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.strip() for line in shown.split("\n"))).strip()
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,9 @@ def read_notes(path: Path, known: Sequence[str] = ()) -> list[Note]:
     """
     found: dict[str, tuple[ListedClass, list[str]]] = {}
     for entry, text in _read(path, set(map(names.key, known))):
-        found.setdefault(entry.name, (entry, []))[1].append(documents.without_markup(text))
+        found.setdefault(unicodedata.normalize("NFC", entry.name), (entry, []))[1].append(
+            documents.without_markup(text)
+        )
         bounds.check_classes(len(found), path)
     if not found:
         raise AttrtoolError(f"{path}: holds no class; give a row or a heading to each")
