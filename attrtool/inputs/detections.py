@@ -9,7 +9,7 @@ from pathlib import Path
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.boxes import WHOLE, Box, box_columns, read_boxes
 from attrtool.inputs.photo_exports import read_tables
-from attrtool.inputs.photo_paths import PhotoIndex, as_written
+from attrtool.inputs.photo_paths import PhotoIndex, as_written, in_other_folders
 from attrtool.inputs.photo_tables import image_columns
 from attrtool.inputs.photos import Photo
 from attrtool.inputs.records import Table, number
@@ -83,6 +83,9 @@ def _matched(cells: list[str], file: Path, photos: Sequence[Photo]) -> dict[str,
     # A cell that leads to another file is about that file, even if a photo here has the same name.
     unplaced = [cell for cell, path in written.items() if not path.is_file()]
     taken = set(known.values())
-    absolute = {os.fspath(photo.path.absolute()): photo.path for photo in photos if photo.path not in taken}
-    by_ending = PhotoIndex(Path(), absolute).find(unplaced)
-    return known | {cell: absolute[os.fspath(path)] for cell, path in by_ending.items()}
+    absolute = {os.fspath(photo.path.absolute()): photo for photo in photos if photo.path not in taken}
+    for cell, path in PhotoIndex(Path(), absolute).find(unplaced).items():
+        # Cameras reuse names, so the boxes of `cam1/1.jpg` are not those of `fox/1.jpg`.
+        if not in_other_folders(cell, (photo := absolute[os.fspath(path)]).name):
+            known[cell] = photo.path
+    return known

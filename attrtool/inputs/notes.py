@@ -69,7 +69,7 @@ def _listed(path: Path, known: Collection[str]) -> list[Note]:
 
 
 def _of_document(path: Path, text: str, known: Collection[str]) -> Iterable[Note]:
-    if names.key(path.stem) in known:
+    if names.key(path.stem) in known and sum(names.key(line.strip("#*: ")) in known for line in text.split("\n")) < 2:
         return [Note(listed_class(path.stem), text)]
     is_plain = kinds.ending(path) not in _FORMATTED
     tables = [Sheet.of_cells(path, rows) for rows in sections.tables(text) if len(rows[0]) > 1]

@@ -1,6 +1,7 @@
 """Finding the photos that a table names by a path from another machine, an address or an id."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -59,6 +60,12 @@ class PhotoIndex:
         return ranked[0] if ranked and not (ranked[1:] and ranked[1][0] == ranked[0][0]) else None
 
 
+def in_other_folders(first: str, second: str) -> bool:
+    """Return whether two paths both name the folder that their file is in, and not the same one."""
+    folders = [[part for part in _parts(path)[:-1] if part != "."] for path in (first, second)]
+    return all(folders) and not _shared(*folders)
+
+
 def names_picture(cell: str) -> bool:
     """Return whether a cell ends as the name of a photo does, whether or not that kind is read."""
     name = without_query(cell)
@@ -66,7 +73,7 @@ def names_picture(cell: str) -> bool:
 
 
 def _parts(path: str) -> list[str]:
-    return re.split(r"[/\\]|\?d=", path.lower())
+    return re.split(r"[/\\]|\?d=", unicodedata.normalize("NFC", path).lower())
 
 
 def _shared(first: list[str], second: list[str]) -> int:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from pathlib import Path
 
 from attrtool import names
@@ -157,4 +158,4 @@ def _single(table: Table, cells: list[str]) -> list[str]:
         log.warning("%s: lines %s give a photo several classes, so it is left unlabelled", table.path, lines)
     for at in several:
         labels[at] = ""
-    return [" ".join(label.split()) for label in labels]
+    return [" ".join(unicodedata.normalize("NFC", label).split()) for label in labels]

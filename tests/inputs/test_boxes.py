@@ -58,6 +58,12 @@ def test_megadetector_gives_a_row_to_each_sure_box(boxed):
     assert len(boxed(text, "md.json", box_confidence=0.01)) == 4
 
 
+def test_the_boxes_of_another_camera_s_namesake_are_not_taken(boxed, tmp_path, caplog):
+    (tmp_path / "photos/deer/1.jpg").unlink()
+    assert boxed("image,box\ncam1/1.jpg,0.1 0.2 0.5 0.8\n") == [("fox/1.jpg", "fox", WHOLE)]
+    assert "names none of the photos" in caplog.text
+
+
 def test_a_table_of_photos_may_give_each_box_its_class(boxed, tmp_path):
     boxed("image,class,box\nphotos/fox/1.jpg,fox,0.1 0.2 0.5 0.8\nphotos/fox/1.jpg,hen,0.5 0 1 0.5\n")
     for boxes in (None, tmp_path / "boxes.csv"):
