@@ -2,26 +2,21 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from attrtool import files, names
-from attrtool.arrays import Mask
+from attrtool import files
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import headings
 from attrtool.inputs.boxes import WHOLE, Box, box_text, read_boxes
 from attrtool.inputs.delimited import TITLE_ROWS, Row, Sheet, column, find_header, line_of, rewrite
-from attrtool.inputs.images import Images
 from attrtool.inputs.photo_exports import PATHS
 from attrtool.inputs.photo_paths import as_written, names_picture
-from attrtool.inputs.photos import NONE, Photo
+from attrtool.inputs.photos import NONE
 from attrtool.inputs.records import Table
 
-__all__ = ["NONE", "Label", "append_labels", "read_labels", "with_labels"]
+__all__ = ["NONE", "Label", "append_labels", "read_labels"]
 
 _CLASS = ("class", "class name", "label")
 
@@ -81,30 +76,6 @@ def append_labels(path: Path, labels: Sequence[Label]) -> None:
         cells = dict(zip(places, (label.path, label.name, box_text(label.box), label.group), strict=True))
         text += line_of((cells.get(at) for at in range(len(header))), sheet.delimiter)
     rewrite(path, text)
-
-
-def with_labels(images: Images, labels: Sequence[Label]) -> tuple[Images, Mask]:
-    """Return the images under these labels, followed by the labelled photos that they lacked.
-
-    The mask marks the rows that are labelled NONE. They have no class.
-    """
-    spellings = list(dict.fromkeys(label.name for label in labels))
-    first = {names.key(name): name for name in reversed([*images.classes, *spellings])}
-    spelled = {name: name if name in images.classes else first[names.key(name)] for name in spellings}
-    waiting = {(label.path, label.box): label for label in labels}
-    photos = images.photos()
-    keys = [(Path(os.path.realpath(photo.path)), photo.box) for photo in photos]
-    listed = set(keys)
-    for key, label in waiting.items():
-        if key not in listed:
-            photos.append(Photo(label.path, str(label.path), box=label.box))
-            keys.append(key)
-    for row, key in enumerate(keys):
-        if found := waiting.get(key):
-            photos[row] = photos[row]._replace(label=spelled[found.name], group=found.group or photos[row].group)
-    is_none = np.array([photo.label == NONE for photo in photos], dtype=bool)
-    joined = Images.of([photo._replace(label="") if photo.label == NONE else photo for photo in photos])
-    return replace(joined, unseen=images.unseen), is_none
 
 
 def _header(path: Path, rows: list[Row]) -> tuple[list[str], int]:

@@ -1,9 +1,7 @@
 import pytest
 
 from attrtool.errors import AttrtoolError
-from attrtool.inputs.images import list_images
-from attrtool.inputs.labels import NONE, Label, append_labels, read_labels, with_labels
-from tests.inputs.builders import classes_of, touch
+from attrtool.inputs.labels import NONE, Label, append_labels, read_labels
 
 BOX = (0.1, 0.2, 0.5, 0.8)
 CLEAN = "image,class\n../a.jpg,gull\nb.jpg,tern\nc.jpg,(none)\n../a.jpg,Möwe\nb.jpg,\n"
@@ -52,13 +50,3 @@ def test_an_unclear_file_is_refused(file, text, message):
     file.write_text(text)
     with pytest.raises(AttrtoolError, match=message):
         read_labels(file)
-
-
-def test_labels_beat_folders_and_bring_their_own_photos(tmp_path):
-    touch(tmp_path, "photos/sea_gull/1.jpg", "photos/sea_gull/2.jpg", "photos/3.jpg")
-    (tmp_path / "link").symlink_to(tmp_path / "photos")
-    given = {"photos/sea_gull/2.jpg": NONE, "photos/3.jpg": "Sea gull", "4.jpg": "tern"}
-    labels = [Label(tmp_path / name, label) for name, label in given.items()]
-    images, is_none = with_labels(list_images(tmp_path / "link"), labels)
-    assert classes_of(images) == ["sea_gull", "sea_gull", None, "tern"]
-    assert is_none.tolist() == [False, False, True, False] and images.paths[3] == tmp_path / "4.jpg"
