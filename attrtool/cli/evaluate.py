@@ -18,10 +18,10 @@ class _InOrder(click.Group):
 
 @click.group(cls=_InOrder, epilog="\b\nExample:\n  attrtool evaluate zero-shot model.h5 features.h5")
 def evaluate() -> None:
-    """Measure a model or a vocabulary by one of the papers' protocols.
+    """Measure a model or a vocabulary on photos whose classes you know.
 
-    Each prints one JSON object. Accuracies are percentages, averaged per class, and never count an image that the
-    model was fitted on. FEATURES is a features artifact or a folder of images.
+    Each prints one JSON object. Accuracies are percentages, averaged per class, and never count an image whose
+    label the model was given. FEATURES is a features artifact or a folder of images.
     """
 
 

@@ -9,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from attrtool import progress
-from attrtool.arrays import Indices, Matrix, class_sums
+from attrtool.arrays import Indices, Matrix, class_sums, unit
+from attrtool.artifacts.features import Features
 from attrtool.errors import AttrtoolError
 from attrtool.evaluation import metrics
 from attrtool.evaluation.test_set import EvaluationSet
 from attrtool.methods import space
+from attrtool.methods.augmenting import with_photos
 from attrtool.methods.prototypes.scorer import PrototypeScorer
 from attrtool.methods.sharmanska import neighbours, tuning
 from attrtool.methods.sharmanska.scorer import HybridScorer, table_of
 from attrtool.model import Model
+from attrtool.prediction.classifier import Classifier
 from attrtool.settings.shots import FewShotSettings, ShotSettings
 
 log = logging.getLogger(__name__)
@@ -35,7 +38,6 @@ def draw(members: Sequence[Indices], shots: int, test_images: int, seed: int) ->
 
 def evaluate(model: Model, test: EvaluationSet, settings: FewShotSettings) -> dict[str, Any]:
     """Return each method's mean accuracy and its deviation over the runs, for each number of shots."""
-    hybrid, prototypes = model.scorer(HybridScorer), replace(model.scorer(PrototypeScorer), evidence=None)
     classes, labels = np.unique(test.truth, return_inverse=True)
     members = [np.flatnonzero(test.data.labels == label) for label in np.unique(test.data.labels)]
     smallest = min(map(len, members))
@@ -50,17 +52,20 @@ def evaluate(model: Model, test: EvaluationSet, settings: FewShotSettings) -> di
     if max(counts) > smallest - test_images:
         log.warning("the smallest class has only %d images to give as shots, and gives those", smallest - test_images)
 
-    rows = test.data.read()
-    examples, whitened = (
-        hybrid.examples(model, rows, test.truth, settings.device),
-        space.whitened(prototypes.space, rows),
-    )
+    rows, by_captions = test.data.read(), not (model.standby or settings.by_autoencoder)
+    if by_captions:
+        presences = np.concatenate(list(model.presences(test.data, settings.device)))
+        examples = tuning.Examples(unit(rows - rows.mean(axis=0)), presences, labels, presences > 0.5)
+    else:
+        examples = model.scorer(HybridScorer).examples(model, rows, test.truth, settings.device)
     figures: defaultdict[tuple[str, int, int | None], list[float]] = defaultdict(list)
     for count in progress.track(counts, "few-shot", len(counts), "shot count"):
         splits = [draw(members, count, test_images, settings.seed + run) for run in range(settings.runs)]
         scored = [_baselines(examples, splits, settings)] if count else []
-        if not settings.by_autoencoder:
-            scored.append(_prototypes(prototypes, model, classes, whitened, labels, splits))
+        if by_captions:
+            scored.append(_refitted(model, classes, test.data, splits))
+        elif not settings.by_autoencoder:
+            scored.append(_prototypes(model, classes, rows, labels, splits))
         elif count:
             scored += [_hybrids(model, examples, splits, replace(settings, dims=dims)) for dims in settings.sizes]
         for method, dims, asked, scores in (result for results in scored for result in results):
@@ -96,9 +101,17 @@ def _baselines(examples: tuning.Examples, splits: Splits, settings: ShotSettings
         yield "attributes", None, asked, neighbours.votes(*semantic, shots.labels, settings.neighbours)
 
 
-def _prototypes(
-    scorer: PrototypeScorer, model: Model, classes: Indices, rows: Matrix, labels: Indices, splits: Splits
-) -> Scored:
+def _refitted(model: Model, classes: Indices, features: Features, splits: Splits) -> Scored:
+    if model.encoders.kind == "pixel network":
+        raise AttrtoolError("a network on pixels has no features to learn from; train the model on features")
+    for given, asked in splits:
+        taught = with_photos(model, features.take(given), None).refitted()
+        yield "default", None, asked, Classifier(taught, classes).logits(features.take(asked))
+
+
+def _prototypes(model: Model, classes: Indices, rows: Matrix, labels: Indices, splits: Splits) -> Scored:
+    scorer = replace(model.scorer(PrototypeScorer), evidence=None)
+    rows = space.whitened(scorer.space, rows)
     for given, asked in splits:
         sums, counts = (
             class_sums(rows[given], labels[given], len(classes)),

@@ -62,6 +62,7 @@ def _figures(classifier: Classifier, test: EvaluationSet, outcomes: Outcomes) ->
     return {
         "top1": accuracy(outcomes.top1, truth),
         "top5": accuracy(outcomes.top5, truth),
+        **_names_alone(classifier, test),
         "interval": metrics.bootstrap_interval(outcomes.top1, truth, classifier.choices.seed),
         "chance": round(100 / len(classifier.candidates), 2),
         "candidates": len(classifier.candidates),
@@ -74,6 +75,19 @@ def _figures(classifier: Classifier, test: EvaluationSet, outcomes: Outcomes) ->
     }
 
 
+def _names_alone(classifier: Classifier, test: EvaluationSet) -> dict[str, Any]:
+    """Return what the classes' names would score with no description and no photo, if the model reads names."""
+    if not (scorer := classifier.model.scorers[0].names_alone(classifier.model)):
+        return {}
+    outcomes = classify(Classifier(replace(classifier.model, scorers=[scorer]), classifier.candidates), test)
+    return {
+        "names_alone": {
+            "top1": accuracy(outcomes.top1, outcomes.truth),
+            "top5": accuracy(outcomes.top5, outcomes.truth),
+        }
+    }
+
+
 def unseen_candidates(model: Model, articles: Articles | None, test: EvaluationSet) -> Indices:
     """Return the unseen classes. Given articles, only theirs and the tested ones compete (Al-Halah, table 5)."""
     if not articles:
@@ -82,9 +96,9 @@ def unseen_candidates(model: Model, articles: Articles | None, test: EvaluationS
     return np.union1d(rows[model.unseen[rows]], test.truth)
 
 
-def zero_shot(classifier: Classifier, test: EvaluationSet) -> dict[str, Any]:
-    """Return the accuracy on images of unseen classes."""
-    return {"protocol": "zero-shot", **_figures(classifier, test, classify(classifier, test))}
+def zero_shot(classifier: Classifier, test: EvaluationSet, protocol: str = "zero-shot") -> dict[str, Any]:
+    """Return the accuracy on the test images, which for `zero-shot` are of unseen classes."""
+    return {"protocol": protocol, **_figures(classifier, test, classify(classifier, test))}
 
 
 def generalized(classifier: Classifier, test: EvaluationSet) -> dict[str, Any]:
@@ -120,7 +134,7 @@ def text_length(
 
     if not (text := model.associations.text):
         raise AttrtoolError("this model's attributes came from a table, so it has no articles to cut")
-    if model.shots:
+    if np.isin(model.shots.labels, candidates).any():
         raise AttrtoolError("text-length measures articles alone; give the model as it was before augment")
     old, results = text.descriptions, []
     # The text encoder reads only the first few words, so its views stay as they are.

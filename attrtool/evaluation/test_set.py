@@ -10,6 +10,7 @@ from attrtool import names
 from attrtool.arrays import Indices
 from attrtool.artifacts.features import Features
 from attrtool.errors import AttrtoolError
+from attrtool.evaluation.copies import copies_of
 from attrtool.methods.pairing import known_by
 from attrtool.model import Model
 from attrtool.photos import Photos
@@ -24,10 +25,16 @@ class EvaluationSet:
     data: Features
     truth: Indices
     left_out: dict[str, str]
+    fitted: int = 0  # images that were left out since the model has had them, or a copy of them
 
     def counts(self, truth: Indices) -> dict[str, Any]:
         """Return the keys that say what was scored."""
-        return {"classes": len(np.unique(truth)), "images": len(truth), "left_out": self.left_out}
+        return {
+            "classes": len(np.unique(truth)),
+            "images": len(truth),
+            "left_out": self.left_out,
+            "fitted": self.fitted,
+        }
 
 
 def class_rows(model: Model, data: Photos) -> Indices:
@@ -42,7 +49,7 @@ def scorable(model: Model, photos: Photos, among: str, device: str = "auto") -> 
     left_out = {photos.classes[label]: "the model lacks the class" for label in np.unique(photos.labels[rows == -1])}
     chosen = np.flatnonzero(np.append(wanted, [False, False])[rows])
     data = model.features_of(photos.take(chosen), device)
-    fitted, rows = known_by(model.fitted, data), class_rows(model, data)
+    fitted, rows = known_by(model.fitted, data) | copies_of(model.shots.rows, data), class_rows(model, data)
     fresh = np.flatnonzero(~fitted)
     for row in np.setdiff1d(rows, rows[fresh]):
         left_out[model.classes[row]] = "the model was fitted on all its images"
@@ -54,7 +61,7 @@ def scorable(model: Model, photos: Photos, among: str, device: str = "auto") -> 
         )
         raise AttrtoolError(f"no image of {what} can be scored: {way_out}")
     if fitted.any():
-        log.info("images that the model was fitted on, and so are not scored: %d", fitted.sum())
+        log.info("images that the model was fitted on, or copies of those, and so are not scored: %d", fitted.sum())
     for cause in dict.fromkeys(left_out.values()):
         log.warning("not scored, since %s: %s", cause, names.listed(n for n in left_out if left_out[n] == cause))
-    return EvaluationSet(data.take(fresh), rows[fresh], left_out)
+    return EvaluationSet(data.take(fresh), rows[fresh], left_out, int(fitted.sum()))

@@ -10,7 +10,7 @@ import numpy as np
 from attrtool import names
 from attrtool.arrays import Indices, Mask, Matrix
 from attrtool.artifacts.associations import Associations
-from attrtool.artifacts.features import digests_of_rows, row_digests
+from attrtool.artifacts.features import Features, digests_of_rows, row_digests
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.images import Images
 from attrtool.photos import Photos
@@ -62,6 +62,8 @@ def pair(associations: Associations, data: Labelled, *, keep_undescribed: bool =
     rows[alone[: len(extra)]] = len(described) + np.arange(len(extra))
 
     labels = np.where(usable, np.append(rows, -1)[data.labels], -1)
+    if isinstance(data, Features):
+        labels[_contradictions(data, labels >= 0)] = -1
     seen = np.isin(np.arange(len(described) + len(extra)), labels)
     if (count := seen[: len(described)].sum()) < fewest:
         raise AttrtoolError(
@@ -70,6 +72,17 @@ def pair(associations: Associations, data: Labelled, *, keep_undescribed: bool =
             f"the associations have {names.listed(described, 3)}"
         )
     return Pairing([*described, *extra], labels, seen)
+
+
+def _contradictions(features: Features, used: Mask) -> Indices:
+    """Return, and name, the rows of each file that is given under two classes. One of its labels must be wrong."""
+    if (digests := features.file_digests) is None:
+        return np.empty(0, int)
+    pairs = np.unique(np.stack([digests, features.labels.astype(np.uint64)])[:, used & (digests != 0)], axis=1)
+    twice = np.flatnonzero(np.isin(digests, pairs[0, 1:][np.diff(pairs[0]) == 0]) & used)
+    if files := [str(features.names[row]) for row in twice[digests[twice].argsort(kind="stable")]]:
+        log.warning("one photo is given under two classes, and is left out: %s", names.listed(files, 6))
+    return twice
 
 
 def trainable(associations: Associations, data: Labelled) -> Mask:

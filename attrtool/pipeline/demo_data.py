@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -94,7 +95,10 @@ def picture(creature: Creature, rng: random.Random) -> Image.Image:
 
 def draw(folder: Path, seed: int = 0, classes: int = 48, pictures: int = 12, shots: int = 2) -> None:
     """Write images/<class>/*.png, articles/<class>.txt, unseen.txt for a quarter of the classes, and their shots/."""
-    rng = random.Random(seed)
+    _list_unseen(folder, _draw_classes(folder, random.Random(seed), classes, pictures, shots)[: classes // 4])
+
+
+def _draw_classes(folder: Path, rng: random.Random, classes: int, pictures: int, shots: int) -> list[Creature]:
     every = creatures(classes, rng)
     unseen = every[: classes // 4]
     (folder / "articles").mkdir(parents=True, exist_ok=True)
@@ -104,4 +108,18 @@ def draw(folder: Path, seed: int = 0, classes: int = 48, pictures: int = 12, sho
             for number in range(count):
                 (folder / part / creature.name).mkdir(parents=True, exist_ok=True)
                 picture(creature, rng).save(folder / part / creature.name / f"{number:02}.png")
+    return every
+
+
+def draw_unsorted(folder: Path, seed: int = 0, classes: int = 8, pictures: int = 6) -> None:
+    """Write a world in which every class is unseen, and unsorted/ has all the pictures under names that say nothing."""
+    every = _draw_classes(folder, random.Random(seed), classes, pictures, 0)
+    paths = sorted(folder.glob("images/*/*.png"))
+    (folder / "unsorted").mkdir(exist_ok=True)
+    for number, path in enumerate(random.Random(seed).sample(paths, len(paths)), 1):
+        shutil.copy(path, folder / "unsorted" / f"photo-{number:03}.png")
+    _list_unseen(folder, every)
+
+
+def _list_unseen(folder: Path, unseen: list[Creature]) -> None:
     (folder / "unseen.txt").write_text("".join(f"{creature.name}\n" for creature in unseen), encoding="utf-8")

@@ -21,17 +21,24 @@ _SENTENCE_WIDTH = 100
 
 def write(answers: Iterable[Answer], layout: str, output: Path) -> Counter[str]:
     """Write the answers as `jsonl`, `csv` or a `table`, and count their verdicts. To have only errors is an error."""
-    counts, answers = Counter[str](), iter(answers)
+    counts, rows = Counter[str](), [line_of(COLUMNS)]
+    answers = iter(answers)
     with files.writing(output) as stream:
         while some := list(itertools.islice(answers, 1000)):
-            if layout == "jsonl":
-                stream.write(msgspec.json.Encoder().encode_lines(some))
-            elif layout == "csv":
-                rows = [*([] if counts else [COLUMNS]), *map(as_row, some)]
-                stream.write("".join(map(line_of, rows)).encode(errors="backslashreplace"))
+            if layout == "csv":
+                rows.append("".join(line_of(as_row(record)) for record in some))
             else:
-                stream.write("".join(map(as_table, some)).encode())
+                stream.write(
+                    msgspec.json.Encoder().encode_lines(some)
+                    if layout == "jsonl"
+                    else "".join(map(as_table, some)).encode()
+                )
             counts.update(map(status_of, some))
+        if layout == "csv":
+            # Excel reads UTF-8 only after its mark. Where all is ASCII, scripts are spared that.
+            text = "".join(rows)
+            needs_mark = output != files.STANDARD_STREAM and not text.isascii()
+            stream.write(text.encode("utf-8-sig" if needs_mark else "utf-8", errors="backslashreplace"))
     if counts.keys() <= {"error"}:
         raise AttrtoolError("no image could be read")
     return counts

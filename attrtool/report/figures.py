@@ -78,7 +78,7 @@ def _zero_shot(axes: Axes, figures: Figures) -> None:
     line = axes.axvline if named else axes.axhline
     line(figures["top1"], color=_COLOURS[1], label=f"mean, {figures['top1']:.1f}%")
     _chance(line, figures)
-    axes.set_title(f"Accuracy on each of {len(ranked):,} unseen classes")
+    axes.set_title(f"Accuracy on each of {len(ranked):,} classes")
 
 
 def _generalized(axes: Axes, figures: Figures) -> None:
@@ -180,6 +180,7 @@ def _chance(line: Callable[..., Any], figures: Figures) -> None:
 
 _DRAWINGS = {
     "zero-shot": _zero_shot,
+    "accuracy": _zero_shot,
     "generalized": _generalized,
     "few-shot": _few_shot,
     "attributes": _attributes,

@@ -32,10 +32,10 @@ def _test_set(
     return model, scorable(model, photos, among, device)
 
 
-def _result(figures: dict[str, Any]) -> Evaluation:
+def _result(figures: dict[str, Any], model: Model | None = None) -> Evaluation:
     from attrtool.artifacts.evaluation import Evaluation
 
-    return Evaluation(figures=figures)
+    return Evaluation(figures=figures | ({"encoders": model.encoders.details()["backbone"]} if model else {}))
 
 
 @stage("evaluate zero-shot", "evaluation", ZeroShotSettings, "model.h5 features.h5", **_INPUTS)
@@ -46,7 +46,17 @@ def zero_shot(model: Model, features: Photos, articles: Articles | None, setting
 
     model, test = _test_set(model, features, articles, "unseen", settings.device)
     among = "all" if settings.among == "all" else recognition.unseen_candidates(model, articles, test)
-    return _result(recognition.zero_shot(Classifier(model, among, settings), test))
+    return _result(recognition.zero_shot(Classifier(model, among, settings), test), model)
+
+
+@stage("evaluate accuracy", "evaluation", Choices, "model.h5 test.h5", **_INPUTS)
+def accuracy(model: Model, features: Photos, articles: Articles | None, settings: Choices) -> Evaluation:
+    """Name images of any classes, with all classes competing."""
+    from attrtool.evaluation import recognition
+    from attrtool.prediction.classifier import Classifier
+
+    model, test = _test_set(model, features, articles, "all", settings.device)
+    return _result(recognition.zero_shot(Classifier(model, "all", settings), test, "accuracy"), model)
 
 
 @stage("evaluate generalized", "evaluation", Choices, "model.h5 test.h5", **_INPUTS)
@@ -56,7 +66,7 @@ def generalized(model: Model, features: Photos, articles: Articles | None, setti
     from attrtool.prediction.classifier import Classifier
 
     model, test = _test_set(model, features, articles, "all", settings.device)
-    return _result(recognition.generalized(Classifier(model, "all", settings), test))
+    return _result(recognition.generalized(Classifier(model, "all", settings), test), model)
 
 
 @stage("evaluate few-shot", "evaluation", FewShotSettings, "model.h5 features.h5 --shots 1,2,5", **_INPUTS)
@@ -64,7 +74,7 @@ def few_shot(model: Model, features: Photos, articles: Articles | None, settings
     """Learn the unseen classes from a few shots, beside 3-NN on features and on attributes."""
     from attrtool.evaluation.few_shot import evaluate
 
-    return _result(evaluate(*_test_set(model, features, articles, "unseen", settings.device), settings))
+    return _result(evaluate(*_test_set(model, features, articles, "unseen", settings.device), settings), model)
 
 
 @stage("evaluate attributes", "evaluation", AttributeSettings, "model.h5 test.h5", **_INPUTS | {"model": Input()})
@@ -84,7 +94,7 @@ def attributes(model: Path, features: Photos, articles: Articles | None, setting
         loaded, settings = joint_model(Associations.load(model)), replace(settings, transductive=True)
     else:
         loaded = Model.load(model)
-    return _result(evaluate(*_test_set(loaded, features, articles, settings.among, settings.device), settings))
+    return _result(evaluate(*_test_set(loaded, features, articles, settings.among, settings.device), settings), loaded)
 
 
 @stage("evaluate text-length", "evaluation", TextLengthSettings, "model.h5 features.h5", **_INPUTS)
@@ -94,7 +104,9 @@ def text_length(model: Model, features: Photos, articles: Articles | None, setti
 
     model, test = _test_set(model, features, articles, "unseen", settings.device)
     candidates = recognition.unseen_candidates(model, articles, test)
-    return _result(recognition.text_length(model, candidates, test, settings.words, Choices(device=settings.device)))
+    return _result(
+        recognition.text_length(model, candidates, test, settings.words, Choices(device=settings.device)), model
+    )
 
 
 @stage(

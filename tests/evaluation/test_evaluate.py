@@ -1,3 +1,4 @@
+import csv
 import json
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import pytest
 from attrtool.artifacts.articles import Articles
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Features
+from attrtool.evaluation.tables import write_table
 
 
 def evaluate(cli, *arguments):
@@ -114,3 +116,39 @@ def test_vocabulary_figures_of_a_case_on_paper(cli, tmp_path):
     assert (figures["rating"], figures["rated"]) == (4.5, 2)
     assert (figures["relevance"], figures["junk"], figures["saliency"]) == (33.33, 33.33, 50)
     assert (figures["associations"], figures["attributes_per_class"], figures["most_shared"][0]) == (7, 1.75, "tail")
+
+
+def test_a_shot_that_was_saved_again_is_not_scored(cli, toy, tmp_path):
+    shots = Features.load(toy / "features.h5").take(np.arange(0, 240, 20))
+    shots.matrices[0].values = shots.read() + np.random.default_rng(0).normal(0, 0.1, (12, 32))
+    shots.save(tmp_path / "shots.h5")
+    cli("augment", toy / "model.h5", tmp_path / "shots.h5", "-o", tmp_path / "model.h5")
+    figures = evaluate(cli, "zero-shot", tmp_path / "model.h5", toy / "features.h5")
+    assert (figures["images"], figures["fitted"]) == (240 - 12, 12)
+
+
+def test_photos_that_were_given_without_labels_are_scored(cli, toy, tmp_path):
+    cli("augment", toy / "model.h5", "--unlabelled", toy / "features.h5", "-o", tmp_path / "model.h5")
+    assert evaluate(cli, "accuracy", tmp_path / "model.h5", toy / "features.h5")["images"] == 240
+
+
+def test_one_photo_under_two_classes_is_named_and_not_trained_on(cli, toy, tmp_path):
+    features = Features.load(toy / "features.h5")
+    features.images, features.file_digests = [f"{row}.jpg" for row in range(960)], np.arange(1, 961, dtype=np.uint64)
+    features.file_digests[900] = features.file_digests[300]
+    features.save(tmp_path / "f.h5")
+    result = cli("train-attributes", toy / "assoc.h5", tmp_path / "f.h5", "-o", tmp_path / "model.h5")
+    assert "under two classes, and is left out: '300.jpg', '900.jpg'" in result.stderr
+    assert json.loads(cli("inspect", tmp_path / "model.h5", "--json").stdout)["training_images"] == 718
+
+
+def test_the_tables_for_a_paper_hold_the_figures_and_text_stays_text(tmp_path):
+    figures = {"protocol": "zero-shot", "encoders": r"my_model 100% \x", "top1": 85.04, "top5": 99.0, "chance": 2.0}
+    figures |= {"candidates": 50, "classes": 50, "images": 1500, "names_alone": {"top1": 83.1, "top5": 98.0}}
+    for name in ("t.csv", "t.tex"):
+        write_table(tmp_path / name, figures)
+    rows = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))
+    assert [(row["method"], row["top1"]) for row in rows] == [("names alone", "83.1"), ("attrtool", "85.04")]
+    latex = (tmp_path / "t.tex").read_text()
+    assert r"attrtool & 85.0 & 99.0 & 2.0 & 50 & 50 & 1500 \\" in latex
+    assert r"my\_model 100\% \textbackslash{}x" in latex

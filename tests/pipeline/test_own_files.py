@@ -1,10 +1,14 @@
 """`run` and `demo` touch only their own files."""
 
+import json
 import re
+import subprocess
 
+import numpy as np
 import pytest
 
 from attrtool.artifacts.features import Features
+from attrtool.model import Model
 from tests.pipeline.folders import stamps, written
 
 OWN = {"articles.json", "tfidf.h5", "topics.h5", "vocab.json", "assoc.h5", "model.h5", "zero-shot.json"}
@@ -82,3 +86,49 @@ def test_the_demo_leaves_a_run_and_a_folder_called_world_alone(run, cli, here):
     assert "holds a run of your own" in cli("demo", "-o", "work", status=1).stderr
     assert "world is not the demo's" in cli("demo", "-o", ".", status=1).stderr
     assert not written(here.folder, before)
+
+
+@pytest.mark.parametrize("script", [False, True])
+def test_a_model_that_has_had_shots_is_not_erased(run, cli, here, script):
+    run("features.npz")
+    lines = run("features.npz", "--script=bash").stdout
+    Features.load("work/features.h5").take(np.arange(2)).save("shots.h5")
+    cli("augment", "work/model.h5", "shots.h5", "-o", "better.h5")
+    kept = (here / "better.h5").rename(here / "work/model.h5").read_bytes()
+    error = (
+        subprocess.run(["bash", "-c", lines], capture_output=True, text=True)
+        if script
+        else run("features.npz", status=1)
+    )
+    assert "work/model.h5 is not as `run` left it" in error.stderr
+    assert (here / "work/model.h5").read_bytes() == kept
+
+
+def test_an_edit_by_hand_is_used_and_never_erased(run, here):
+    run("features.npz")
+    vocabulary = json.loads((here / "work/vocab.json").read_text())
+    edited = json.dumps(vocabulary | {"attributes": vocabulary["attributes"][:3]})
+    (here / "work/vocab.json").write_text(edited)
+    run("features.npz")
+    assert len(Model.load("work/model.h5").associations.attributes) == 3
+    assert "work/vocab.json is not as `run` left it" in run("features.npz", "--budget=20", status=1).stderr
+    assert (here / "work/vocab.json").read_text() == edited
+
+
+def test_the_results_in_a_folder_of_version_1_are_set_aside(run, here):
+    (here / "work/.attrtool").mkdir(parents=True)
+    (here / "work/.attrtool/claimed.json").write_text('["model.h5", "vocab.json"]')
+    for name in ("model.h5", "vocab.json"):
+        (here / "work" / name).write_text("perhaps edited")
+    for _ in range(2):
+        run("features.npz")
+        assert [(here / "work/earlier" / name).read_text() for name in ("model.h5", "vocab.json")] == [
+            "perhaps edited"
+        ] * 2
+
+
+@pytest.mark.parametrize("option", ["--backbone=other", "--size=100", "--frame=whole"])
+def test_an_option_that_stored_features_were_not_made_with_is_refused(run, cli, here, option):
+    cli("import-features", "features.npz", "--backbone=one", "-o", "features.h5")
+    assert "can't change" in run("features.h5", option, status=2).stderr
+    assert not (here / "work").exists()
