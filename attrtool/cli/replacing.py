@@ -37,7 +37,10 @@ def artifact(kind: str) -> Check:
         from attrtool.storage.headers import is_hdf5, read_kind
 
         if path.suffix.lower() in (".csv", ".tex"):
-            return _TABLES.get(kind, starting(rb"\A\Z"))(path)
+            # Features without file names, as `encode` may give, have the header of a table of attributes.
+            return any(
+                _TABLES[one](path) for one in _TABLES if one == kind or (kind, one) == ("features", "associations")
+            )
         try:
             return read_kind(path) == kind
         except AttrtoolError as error:
@@ -79,7 +82,7 @@ def plot(path: Path) -> bool:
 _TABLES = {
     "associations": starting(rb"class,(?!image,)[^\n]*\n[^\n]*,%b\r?\n" % _NUMBER),
     "features": starting(rb"class,(image|f0),[^\n]*\n[^\n]*,%b\r?\n" % _NUMBER),
-    "vocabulary": starting(rb"name,term,"),
+    "vocabulary": starting(rb"name,[\w,]*\bgain,"),
     "evaluation": starting(rb"protocol,|% attrtool evaluate"),
 }
 _VARIABLES = {"associations": ("weights", "present", "att", "attributes"), "features": ("X", "y", "features", "labels")}

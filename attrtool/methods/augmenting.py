@@ -17,13 +17,21 @@ from attrtool.shots import NONE
 log = logging.getLogger(__name__)
 
 
-def with_photos(model: Model, labelled: Features | None, unlabelled: Features | None, device: str = "auto") -> Model:
+def with_photos(
+    model: Model,
+    labelled: Features | None,
+    unlabelled: Features | None,
+    device: str = "auto",
+    *,
+    reviewed: bool = False,
+) -> Model:
     """Return the model with these among its `shots`. Its scorers have not learned from them yet.
 
-    A label replaces any that the same photo had before. The class `(none)` means none of the classes.
+    A label replaces any that the same photo had before. The class `(none)` means none of the classes. A new
+    class whose name is nearly another's counts as misspelt, unless the labels were `reviewed` beside the classes.
     """
     if labelled and len(labelled.labels):
-        model = _with_labelled(model, labelled, device)
+        model = _with_labelled(model, labelled, device, reviewed)
     pool = unlabelled.values if unlabelled else model.shots.rows[:0]
     return replace(model, shots=model.shots.with_unlabelled(pool, model.scorers[-1].most_unlabelled))
 
@@ -35,7 +43,7 @@ def relabelled(model: Model, features: Features, labels: Mapping[int, str], devi
     numbers = np.array([classes.index(name) if name else -1 for name in labels.values()], dtype=int)
     given = replace(features.take(rows), labels=numbers, classes=classes)
     labelled, taken_back = (given.take(np.flatnonzero(side)) for side in (numbers >= 0, numbers < 0))
-    return with_photos(_without(model, taken_back), labelled, taken_back, device).refitted()
+    return with_photos(_without(model, taken_back), labelled, taken_back, device, reviewed=True).refitted()
 
 
 def _without(model: Model, features: Features) -> Model:
@@ -46,10 +54,10 @@ def _without(model: Model, features: Features) -> Model:
     return replace(model, shots=shots.take(np.flatnonzero(~had)), fitted=np.setdiff1d(model.fitted, digests[:, had]))
 
 
-def _with_labelled(model: Model, features: Features, device: str) -> Model:
+def _with_labelled(model: Model, features: Features, device: str, reviewed: bool) -> Model:
     if loose := [str(name) for name, label in zip(features.names, features.labels, strict=True) if label < 0]:
         raise AttrtoolError(f"shots without a class: {names.listed(loose)}; put each in a folder named after its class")
-    count, (model, labels) = len(model.shots.labels), _with_their_classes(model, features, device)
+    count, (model, labels) = len(model.shots.labels), _with_their_classes(model, features, device, reviewed)
     model = _without(model, features)
     if again := count - len(model.shots.labels):
         log.warning(
@@ -73,7 +81,7 @@ def _with_labelled(model: Model, features: Features, device: str) -> Model:
     )
 
 
-def _with_their_classes(model: Model, features: Features, device: str) -> tuple[Model, Indices]:
+def _with_their_classes(model: Model, features: Features, device: str, reviewed: bool) -> tuple[Model, Indices]:
     """Return the model with any classes that only these photos have, and each photo's row in it, or -1 for none."""
     used = [label for label in np.unique(features.labels) if features.classes[label] != NONE]
     pictured = [features.classes[label] for label in used]
@@ -82,7 +90,7 @@ def _with_their_classes(model: Model, features: Features, device: str) -> tuple[
     rows[used] = found
     if strangers := [name for name, row in zip(pictured, found, strict=True) if row < 0]:
         waiting = np.setdiff1d(np.flatnonzero(model.unseen), [*found, *model.shots.labels])
-        refuse_near_misses(strangers, [model.classes[row] for row in waiting])
+        refuse_near_misses([] if reviewed else strangers, [model.classes[row] for row in waiting])
         log.warning("new classes, which have shots but no article: %s", names.listed(strangers))
         model, rows[used] = model.with_classes(pictured, device)
     return model, rows[features.labels]

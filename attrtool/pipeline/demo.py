@@ -73,7 +73,7 @@ def _draw(world: Path, recipe: str, seed: int) -> None:
     mark, text = world / "README.txt", _MARK.format(seed, recipe).encode()
     if world.exists() and not (mark.is_file() and mark.read_bytes() == text):
         raise AttrtoolError(
-            f"{world} is not this demo's world of seed {seed}, and would be replaced; choose another -o"
+            f"{world} is not the demo's world for this seed and recipe, and would be replaced; choose another -o"
         )
     if not (world / "unseen.txt").exists():  # drawn last
         world.mkdir(parents=True, exist_ok=True)

@@ -47,7 +47,7 @@ def _digest_of_file(path: Path) -> str:
 
 def _digest_of_images(images: Any) -> str:
     """Return a digest of a listing, and of its files' bytes. Other files in their folder don't count."""
-    from attrtool.inputs.images import file_digests
+    from attrtool.encoders.digests import file_digests
 
     listing = repr((images.photos(), images.unseen)).encode(errors="backslashreplace")
     return hashlib.sha256(listing + file_digests(images.paths).tobytes()).hexdigest()

@@ -185,7 +185,7 @@ def augment(
     pool = model.features_of(unlabelled, device, tolerant=True) if unlabelled else None
     model = with_photos(model, few, pool, device)
     if labels:
-        model = with_photos(model, labelled_in(labels, model.encoders, device), None, device)
+        model = with_photos(model, labelled_in(labels, model.encoders, device), None, device, reviewed=True)
     if settings.by_autoencoder:
         if not settings.method:
             log.warning("%s belongs to the paper's autoencoder, so that method is used", settings.autoencoder_flags[0])
