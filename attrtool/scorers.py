@@ -22,6 +22,8 @@ KINDS = {
     "pixel detector": "methods.al_halah.detectors.PixelDetector",
     "network": "methods.al_halah.detectors.NetworkDetector",
     "logistic": "methods.sharmanska.logistic.LogisticDetector",
+    "phrases": "methods.captions.detector.PhraseDetector",
+    "captions": "methods.captions.scorer.CaptionScorer",
     "discriminants": "methods.prototypes.detectors.Discriminants",
     "attributes": "methods.al_halah.scorer.AttributeScorer",
     "prototypes": "methods.prototypes.scorer.PrototypeScorer",

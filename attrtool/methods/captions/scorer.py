@@ -1,0 +1,164 @@
+"""The scorer of names and phrases."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from attrtool.arrays import Indices, Matrix, Vector
+from attrtool.methods.captions import naming, subjects, wording
+from attrtool.methods.captions.captions import Captions, ClassText, Wording, captions_of, phrase_directions
+from attrtool.methods.captions.job import Photos, class_texts
+from attrtool.methods.captions.presence import Presence, Teachers, presence_of
+from attrtool.methods.captions.tower import Embed, Embedder, Tower
+from attrtool.model import Classes, Model
+from attrtool.scorers import Scorer, Scoring, Terms
+from attrtool.settings.answers import Choices
+
+_OPENINGS = 12  # classes whose first words help to tell the subject
+_OPENING_CHARACTERS = 240
+
+
+@dataclass(kw_only=True)
+class CaptionScorer(Scorer):
+    """The evidence of names and phrases. Any change to the classes or photos is a new fit, on the kept embeddings."""
+
+    kind: ClassVar[str] = "captions"
+    tower: Tower
+    subject: str
+    subject_is_given: bool
+    wording: Wording
+    captions: Captions
+    phrases: list[str]  # of each of the captions' terms
+    rivals: Matrix  # (words, width) general words that fit no class
+    teachers: Indices  # the classes that have both phrases and labelled photos
+    means: Matrix  # (teachers, width) of those photos
+
+    @classmethod
+    def fitted(cls, classes: Classes, photos: Photos, tower: Tower, subject: str, device: str = "auto") -> Self:
+        """Return the scorer of these classes. An empty `subject` is worked out."""
+        texts, embed = class_texts(classes.associations), Embedder(tower, device)
+        names, openings = [text.name for text in texts], [] if subject else _openings(texts)
+        embed([*subjects.GENERAL_WORDS, *naming.PLACEHOLDERS, *names, *openings])  # in one call of the tower
+        general = embed(subjects.GENERAL_WORDS)
+        taken = subject or subjects.subject_of(embed(openings), photos.rows, general)
+        captions = captions_of(texts, taken, embed)
+        implied = taken == subjects.ANY_SUBJECT or subjects.names_imply(captions.subject, embed(names), general)
+        chosen = wording.chosen(wording.usual(implied), captions, photos.rows, photos.labels, photos.joint)
+        teaches = np.isin(photos.classes, captions.owners)
+        return cls(
+            tower=tower.keeping(embed),
+            subject=taken,
+            subject_is_given=bool(subject),
+            wording=chosen,
+            captions=captions,
+            phrases=[
+                texts[row].phrases[column] for row, column in zip(captions.owners, captions.attributes, strict=True)
+            ],
+            rivals=subjects.rivals_of(captions.subject, captions.vectors(chosen), general),
+            teachers=photos.classes[teaches],
+            means=photos.means[teaches],
+        )
+
+    def with_classes(self, model: Model, described: Indices, device: str = "auto") -> Self:
+        if not len(described) and len(model.classes) == len(self.captions.coded):
+            return self
+        return self._refitted(model, device)
+
+    def with_examples(self, model: Model) -> Self:
+        return self._refitted(model, "auto")
+
+    def _refitted(self, model: Model, device: str) -> Self:
+        subject = self.subject if self.subject_is_given else ""
+        return self.fitted(model, Photos.of(model.shots, self.tower), self.tower, subject, device)
+
+    def names_alone(self, model: Model) -> Self:
+        """Return the scorer as it would be with no descriptions, were it asked for the names in the same way."""
+        texts = [replace(text, description="", phrases={}) for text in class_texts(model.associations)]
+        captions = captions_of(texts, self.subject, Embedder(self.tower))
+        usual = wording.usual(bool(self.wording.bare))
+        return replace(
+            self, captions=captions, phrases=[], wording=usual, teachers=self.teachers[:0], means=self.means[:0]
+        )
+
+    def class_vectors(self) -> Matrix:
+        """Return (classes, width). A logit is the tower's scale times the product of one with a photo."""
+        return self._vectors
+
+    @cached_property
+    def _vectors(self) -> Matrix:
+        return self.captions.vectors(self.wording)
+
+    def presence(self, phrases: Sequence[str], embed: Embed) -> Presence:
+        """Return the detectors of any phrases."""
+        taught = np.flatnonzero(np.isin(self.captions.owners, self.teachers))
+        directions = phrase_directions([self.phrases[term] for term in taught], self.subject, embed)
+        owners = np.searchsorted(self.teachers, self.captions.owners[taught])
+        return presence_of(phrase_directions(phrases, self.subject, embed), Teachers(self.means, directions, owners))
+
+    @cached_property
+    def term_presence(self) -> Presence:
+        """The detector of each term's phrase."""
+        return self.presence(self.phrases, Embedder(self.tower))
+
+    def scoring(self, model: Model, candidates: Indices, choices: Choices) -> "CaptionScoring":
+        return CaptionScoring(self, model, candidates, choices)
+
+    def details(self) -> dict[str, Any]:
+        return {"subject": self.subject, "wording": asdict(self.wording)}
+
+
+def _openings(texts: list[ClassText]) -> list[str]:
+    """Return the first words of a few classes, chosen whatever the order of the classes."""
+    by_name = sorted(texts, key=lambda text: text.name)
+    some = by_name[:: -(-len(texts) // _OPENINGS)]
+    return [" ".join(text.description[:_OPENING_CHARACTERS].lower().split()) or text.name for text in some]
+
+
+class CaptionScoring(Scoring):
+    """A photo is represented by its captioning encoder's row, at unit length."""
+
+    def __init__(self, scorer: CaptionScorer, model: Model, candidates: Indices, choices: Choices) -> None:
+        super().__init__(model, candidates, choices)
+        self._scorer, self._scale = scorer, scorer.tower.scale
+        self._vectors = scorer.class_vectors()[candidates]
+
+    def represent(self, rows: Matrix) -> Matrix:
+        return self._scorer.tower.photos(rows)
+
+    def logits(self, rows: Matrix) -> Matrix:
+        logits: Matrix = self._scale * (rows @ self._vectors.T)
+        return logits
+
+    def rival(self, rows: Matrix) -> Vector:
+        """Return each photo's best logit among the general words that fit no class."""
+        logits: Vector = self._scale * (rows @ self._scorer.rivals.T).max(axis=1, initial=-1)
+        return logits
+
+    @cached_property
+    def _names(self) -> Matrix:
+        return self._scorer.captions.names(self._scorer.wording)[self.candidates]
+
+    @cached_property
+    def _weights(self) -> Vector:
+        return self._scale * self._scorer.captions.weights(self._scorer.wording)
+
+    def terms(self, row: Vector, columns: Indices) -> list[Terms]:
+        captions, names, found = self._scorer.captions, self._scale * (self._names @ row), []
+        for column in columns:
+            label = self.candidates[column]
+            own = slice(*np.searchsorted(captions.owners, [label, label + 1]))
+            # A name counts for what it has over the other candidates' names. A code counts for nothing.
+            name = 0.0 if captions.coded[label] else float(names[column] - names.mean())
+            found.append(
+                Terms(
+                    attributes=captions.attributes[own],
+                    contributions=self._weights[own] * (captions.directions[own] @ row),
+                    expected=np.ones(own.stop - own.start, bool),
+                    presences=self._scorer.term_presence(row, own),
+                    other={"name": name, "constant": float(names[column]) - name},
+                )
+            )
+        return found
