@@ -27,6 +27,7 @@ KINDS = {
     "discriminants": "methods.prototypes.detectors.Discriminants",
     "attributes": "methods.al_halah.scorer.AttributeScorer",
     "prototypes": "methods.prototypes.scorer.PrototypeScorer",
+    "examples": "methods.examples.scorer.ExampleScorer",
     "hybrid": "methods.sharmanska.scorer.HybridScorer",
 }
 

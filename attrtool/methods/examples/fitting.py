@@ -1,0 +1,131 @@
+"""One fit to everything that a job has: texts, labelled photos of any classes, and unlabelled photos."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from attrtool.arrays import Indices, Mask, Matrix, Vector, softmax, spans, unit
+from attrtool.artifacts.features import row_digests
+from attrtool.methods.examples import graph, space, unknown
+from attrtool.methods.examples.folder import sort_folder
+from attrtool.methods.examples.labelled import Evidence, fit_evidence
+from attrtool.methods.examples.learned import Learned, Memory
+from attrtool.methods.examples.neighbours import Index
+from attrtool.methods.prototypes.similarity import View
+
+NONE, UNLABELLED = -1, -2
+_REPEAT = 0.95  # the cosine, about the job's centre, above which two photos are shots of one thing
+_FEWEST_IN_FOLDER = 4
+_POOLED = 0.5  # how much of a new photo's evidence a trusted folder takes over
+_FLOOR = 0.5
+
+
+@dataclass
+class Job:
+    """Photos, and what the texts say of them."""
+
+    matrices: Sequence[Matrix]  # an encoder each, of (photos, its width)
+    labels: Indices  # a class, NONE or UNLABELLED
+    text: Matrix  # (photos, classes) logits
+    rival: Vector  # (photos,) the best logit of a general word
+    views: Mapping[str, View] = field(default_factory=dict)  # of the classes' descriptions
+
+    def take(self, rows: Indices) -> "Job":
+        """Return some of the photos, without their matrices."""
+        return Job([], self.labels[rows], self.text[rows], self.rival[rows], self.views)
+
+
+def _fixed_order(job: Job) -> Indices:
+    """Return the photos sorted by their content, each once, so that nothing depends on how they came."""
+    digests = np.zeros(len(job.labels), np.uint64)
+    for span in spans(len(digests), 4096):
+        digests[span] = row_digests(np.hstack([matrix[span] for matrix in job.matrices]))
+    return np.unique(np.c_[digests.view(np.int64), job.labels], axis=0, return_index=True)[1]
+
+
+def _repeats(points: Matrix, labels: Indices) -> Mask:
+    """Return the photos that nearly repeat an earlier one with the same label, as in a burst."""
+    places = np.arange(len(points))
+    centred = unit(np.c_[points[:, :-1] - points[:, :-1].mean(axis=0), points[:, -1]])[:, :-1]
+    found, cosines = Index(centred).nearest_others(places, graph.NEIGHBOURS)
+    repeats: Mask = ((cosines > _REPEAT) & (found < places[:, None]) & (labels[found] == labels[:, None])).any(axis=1)
+    return repeats
+
+
+def fit(job: Job, candidates: Indices | None = None) -> Learned:
+    """Learn from a job. If `candidates` is given, the unlabelled photos are taken to show only those classes."""
+    classes = job.text.shape[1]
+    candidates = np.arange(classes) if candidates is None else candidates
+    matrices, order, limits = job.matrices, _fixed_order(job), unknown.Limits()
+    job = job.take(order)
+    leads = job.text[:, candidates].max(axis=1) - job.rival
+    limits.by_labels((job.text.max(axis=1) - job.rival)[job.labels >= 0])
+    # Photos that are plainly foreign have no part in shaping the space.
+    plausible = (job.labels >= 0) | ((job.labels == UNLABELLED) & (leads > limits.cuts[unknown.LEAD] - 2))
+    axes = space.fit_axes(matrices, order[plausible | (job.labels == NONE)])
+    points = axes.project(matrices)[order]
+    distinct = ~_repeats(points, job.labels) if len(points) else plausible
+    known, loose = (np.flatnonzero(distinct & mask) for mask in (job.labels >= 0, job.labels == UNLABELLED))
+    shaping = distinct & plausible
+    chances = softmax(job.text[np.ix_(shaping & (job.labels < 0), candidates)])
+    variation = space.variation_of(points[shaping], np.flatnonzero(job.labels[shaping] < 0), chances)
+    whitening, evidence = fit_evidence(points[known], job.labels[known], job.text[known], variation, job.views)
+    width = points.shape[1] - 1
+    learned = Learned(
+        axes=axes,
+        whitening=whitening,
+        evidence=evidence,
+        looks=np.zeros((classes, width), np.float32),
+        shifts=np.zeros(classes, np.float32),
+        memory=Memory.empty(width, classes),
+        examples=points[known],
+        rejected=whitening.apply(points[job.labels == NONE]),
+        limits=limits,
+    )
+    if len(np.unique(job.labels[known])) == classes:  # else a photo of another class may rightly be like none of them
+        nearness = Index(unit(points[known])[:, :-1]).nearest_others(np.arange(len(known)), 1)[1]
+        limits.by_spread(unknown.NEARNESS, nearness.ravel())
+    if len(loose) < _FEWEST_IN_FOLDER:
+        limits.by_spread(unknown.LEVEL, evidence.held_levels)
+        return learned
+    rows = np.r_[loose, known[np.isin(job.labels[known], candidates)]]
+    return _with_folder(learned, points[rows], job.take(rows), candidates)
+
+
+def _with_folder(learned: Learned, points: Matrix, job: Job, candidates: Indices) -> Learned:
+    """Add what the unlabelled photos teach. The job has those, and the labelled photos of the candidates."""
+    seen, loose = learned.see_points(points), job.labels < 0
+    alone = learned.evidence.logits(seen.rows, job.text)[:, candidates]
+    found, cosines = Index(unit(seen.rows)).nearest_others(np.arange(len(points)), graph.NEIGHBOURS)
+    signs = learned.signs(seen, job.text, job.rival, candidates)
+    signs = graph.join(found, cosines, alone).holding(~loose).smooth(signs)
+    belongs = ~loose | (learned.limits.unknown(signs) < 0.93)
+    learned.limits.by_spread(unknown.LEVEL, signs[belongs & loose, unknown.LEVEL])
+    memory = Memory(seen.rows, np.zeros(job.text.shape, np.float16), signs, _FLOOR * float(np.median(cosines[:, 0])))
+    learned = replace(learned, memory=memory)
+    if np.count_nonzero(belongs & loose) < _FEWEST_IN_FOLDER:
+        return learned
+
+    places = np.maximum(np.cumsum(belongs) - 1, 0)
+    found, cosines = places[found[belongs]], np.where(belongs[found], cosines, -1)[belongs]
+    labels = np.where(loose, -1, np.searchsorted(candidates, job.labels))[belongs]
+    rows, alone = seen.rows[belongs], alone[belongs]
+    sorting = sort_folder(rows, alone, labels, found, cosines)
+    kept = np.float32(1 - _POOLED * sorting.trust)
+    rest = sorting.logits - kept * (alone + rows @ sorting.directions.T + sorting.offsets)
+    memory.logits[np.ix_(belongs, candidates)] = rest - rest.mean(axis=1, keepdims=True)
+    learned.looks[candidates], learned.shifts[candidates] = kept * sorting.directions, kept * sorting.offsets
+    return _scaled(learned, kept)
+
+
+def _scaled(learned: Learned, kept: np.float32) -> Learned:
+    """Return the model with a photo's own evidence weighed down, since its neighbours now speak too."""
+    old = learned.evidence
+    evidence = Evidence(
+        float(kept * old.text_weight), kept * old.directions, kept * old.offsets, kept * old.bias, old.held_levels
+    )
+    learned.memory.signs[:, unknown.LEVEL] *= kept
+    learned.limits.cuts[unknown.LEVEL] *= kept
+    learned.limits.slopes[unknown.LEVEL] /= kept
+    return replace(learned, evidence=evidence)

@@ -1,0 +1,96 @@
+"""Sorting a folder as a whole: photos that look alike pool their evidence, and each class learns its own look."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from attrtool.arrays import Indices, Matrix, Vector, softmax
+from attrtool.methods.examples import graph, naming, shares
+from attrtool.methods.examples.space import shrinking
+
+_ROUNDS = 5
+_FIRST = 1.5  # sharpens the pooled evidence, for the first guess at each class's members
+_LOOK = 17.0  # the weight of a photo's cosine to a class's members
+_BAR = 0.7  # that cosine speaks for the class above this share of its usual value
+_SPREAD = 0.6  # how much of it is shared with the neighbours
+_PHOTOS_AN_AXIS = 10  # so many photos are needed to tell one direction in which a class varies
+_FEW_PHOTOS, _FEW_CLUSTERS = 6.0, 3.5  # a class, and in all: with so many, a folder is half trusted
+_LABEL_LEAD, _LABEL_PHOTOS = 3.5, 3.5  # a labelled photo's lead in logits, and how many unlabelled ones it is worth
+_SOFT, _TWICE = 1.2, 0.5  # the final temperature: where no class has labels, and how much less where all do
+
+
+@dataclass
+class Sorting:
+    """The folder's logits, and the part of them that holds for any photo: rows @ `directions`.T + `offsets`."""
+
+    logits: Matrix
+    directions: Matrix
+    offsets: Vector
+    trust: float  # from 0, for a folder that can teach nothing, to 1
+
+
+def _trust(crowd: float, clusters: float, classes: int) -> float:
+    """Return how much a folder can teach: it needs several photos a class, and more than one cluster."""
+    others, few = max(clusters - 1, 0), min(_FEW_CLUSTERS, classes / 4)
+    return crowd**2 / (crowd**2 + _FEW_PHOTOS**2) * others**2 / (others**2 + few**2)
+
+
+def _likeness_to_others(rows: Matrix, members: Matrix) -> Matrix:
+    """Return each row's cosine to the sum of each class's other members, shrunk where they are few."""
+    sums, lengths = members.T @ rows, np.square(rows).sum(axis=1, keepdims=True)
+    products = rows @ sums.T - members * lengths
+    squares = np.square(sums).sum(axis=1) - members * (2 * products + members * lengths)
+    cosines: Matrix = products / np.sqrt(np.maximum(squares + members.sum(axis=0) - members, 0) + 1)
+    return cosines
+
+
+def _looks(rows: Matrix, members: Matrix) -> tuple[Matrix, Matrix, Vector]:
+    """Return how far each row's likeness speaks for each class, and the same as a linear form for new photos."""
+    cosines, sums, counts = _likeness_to_others(rows, members), members.T @ rows, members.sum(axis=0)
+    bar, others = _BAR * np.vdot(members, cosines) / counts.sum(), np.maximum(counts - members, 0)
+    directions = sums / np.sqrt(np.square(sums).sum(axis=1) + counts + 1)[:, None]
+    return cosines - bar * others / (others + 1), directions, -bar * counts / (counts + 1)
+
+
+def _metric(rows: Matrix, members: Matrix) -> Matrix:
+    """Return a map that shrinks the directions in which a class's members differ, and keeps the rows' mean length."""
+    residuals = rows - members @ naming.cluster_means(members, rows) / members.sum(axis=1, keepdims=True)
+    metric = shrinking(residuals.T @ residuals, min(len(rows) / _PHOTOS_AN_AXIS, rows.shape[1]))
+    scaled: Matrix = metric * (np.linalg.norm(rows) / (np.linalg.norm(rows @ metric) + 1e-9))
+    return scaled
+
+
+def sort_folder(rows: Matrix, evidence: Matrix, labels: Indices, found: Indices, cosines: Matrix) -> Sorting:
+    """Sort whitened rows, given each one's own logits, its label or -1, and its nearest others with their cosines."""
+    known, loose, classes = np.flatnonzero(labels >= 0), labels < 0, evidence.shape[1]
+    evidence = evidence - evidence.mean(axis=1, keepdims=True)
+    evidence[known, labels[known]] = evidence[known].max(axis=1, initial=0) + _LABEL_LEAD
+    apparent = softmax(evidence).mean(axis=0)
+    crowd = len(rows) / shares.classes_present(apparent)
+    free = graph.join(found, cosines, evidence)
+    near, cluster_shares = free.holding(~loose), free.cluster_shares(crowd)[loose]
+    cluster_shares *= min(1, shares.most_clusters(apparent) / cluster_shares.sum())
+    trust = _trust(crowd, float(cluster_shares.sum()), classes)
+    folder = shares.Shares(cluster_shares, trust, shares.largest_bias(evidence))
+
+    pooled = evidence + trust * (near.smooth(evidence) - evidence)
+    logits, metric, mapped = (1 + trust * (_FIRST - 1)) * pooled, np.eye(rows.shape[1], dtype=np.float32), rows
+    for turn in range(_ROUNDS):
+        shift, even = folder.shifts(logits[loose])
+        members = softmax(logits + shift)
+        if turn == _ROUNDS - 2 and even > 0.5:
+            members = naming.renamed(members, rows, evidence)
+        members[known] = 0
+        members[known, labels[known]] = _LABEL_PHOTOS
+        if turn == _ROUNDS // 2:
+            metric = _metric(rows, members)
+            mapped = rows @ metric
+        likeness, directions, offsets = _looks(mapped, members)
+        logits = pooled + trust * _LOOK * (likeness + _SPREAD * (near.smooth(likeness, 1) - likeness))
+    shift, even = folder.shifts(logits[loose])
+    # A labelled photo has spoken twice, in the evidence and as a member of its class.
+    logits = (logits + shift) * (1 - trust * (1 - _SOFT + _TWICE * len(np.unique(labels[known])) / classes))
+    logits = naming.doubted(
+        logits, members, evidence + (1 - even) * shift, cluster_shares @ members[loose], even, trust
+    )
+    return Sorting(logits, trust * _LOOK * directions @ metric.T, trust * _LOOK * offsets + shift, trust)

@@ -1,0 +1,44 @@
+"""Which class each cluster of a folder is. A cluster can be tight and still have the wrong name."""
+
+import numpy as np
+
+from attrtool.arrays import Matrix, Vector
+from attrtool.methods.examples.shares import balance
+
+_CONTRAST, _LOAD = 0.7, 1.5
+_NAMING, _LEAD = (
+    2.0,
+    0.5,
+)  # the log-odds of a cluster's name: this times its mean evidence, and this for its present one
+_LEAST_LEAD = 0.1
+
+
+def cluster_means(members: Matrix, values: Matrix) -> Matrix:
+    """Return the mean values of each cluster. `members` is of (photos, clusters)."""
+    means: Matrix = members.T @ values / (members.sum(axis=0)[:, None] + 1e-6)
+    return means
+
+
+def renamed(members: Matrix, rows: Matrix, evidence: Matrix) -> Matrix:
+    """Pair clusters and classes one to one, by the evidence that sets each cluster apart from those it resembles."""
+    from scipy import optimize
+
+    looks = cluster_means(members, rows)
+    looks -= looks.mean(axis=0)
+    squares, axes = np.linalg.eigh(looks @ looks.T)
+    shrunk = axes / np.sqrt(1 + _CONTRAST * squares.clip(0) / (squares.mean() + 1e-9))
+    apart = shrunk @ (axes.T @ cluster_means(members, evidence))
+    return members[:, optimize.linear_sum_assignment(apart.T, maximize=True)[1]]
+
+
+def doubted(logits: Matrix, members: Matrix, evidence: Matrix, loads: Vector, even: float, trust: float) -> Matrix:
+    """Cut the lead of each photo's best class over any other to the lead that its whole cluster has.
+
+    A class whose members fill several clusters, by `loads`, is unlikely to be right about all of them.
+    """
+    names = np.float32(_NAMING) * cluster_means(members, evidence)
+    names += balance(names, np.ones(len(names), np.float32), 1, 1, even)
+    names += np.diag(-_LOAD * (1 - even) * np.log(np.maximum(loads / max(1, loads.mean()), 1)))
+    leads = np.maximum(np.diag(names)[:, None] - names + _LEAD, _LEAST_LEAD) / max(trust, 1e-3)
+    cut: Matrix = np.maximum(logits, logits.max(axis=1, keepdims=True) - leads[logits.argmax(axis=1)])
+    return cut

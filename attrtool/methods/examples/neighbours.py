@@ -1,0 +1,50 @@
+"""Finding the rows that are most like others."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from attrtool.arrays import Indices, Matrix, spans
+
+_MOST_EXACT = 16_384
+_CELL_ROWS, _CELLS_SEARCHED = 256, 6
+_BLOCK_PRODUCTS = 2**22
+
+
+class Index:
+    """Rows to search by their product with a query: all of them if they are few, else those in the nearest cells."""
+
+    def __init__(self, rows: Matrix) -> None:
+        self.rows = np.ascontiguousarray(rows, np.float32)
+
+    def nearest(self, queries: Matrix, count: int) -> tuple[Indices, Matrix]:
+        """Return the nearest rows and their products, of (queries, count), best first. There may be fewer rows."""
+        count = min(count, len(self.rows))
+        if len(self.rows) > _MOST_EXACT:
+            products, found = self._cells.search(np.ascontiguousarray(queries, np.float32), count)
+            return found.clip(0), products.clip(-1)  # a place that the cells can't fill is as far as can be
+        found, products = np.zeros((len(queries), count), int), np.zeros((len(queries), count), np.float32)
+        for span in spans(len(queries) if count else 0, _BLOCK_PRODUCTS // max(len(self.rows), 1)):
+            block = queries[span] @ self.rows.T
+            some = np.argpartition(block, -count, axis=1)[:, -count:]
+            found[span] = np.take_along_axis(some, np.argsort(-np.take_along_axis(block, some, 1), axis=1), 1)
+            products[span] = np.take_along_axis(block, found[span], 1)
+        return found, products
+
+    def nearest_others(self, own: Indices, count: int) -> tuple[Indices, Matrix]:
+        """Return the same for some of the rows themselves, each leaving itself out."""
+        found, products = self.nearest(self.rows[own], count + 1)
+        others = np.argsort(found == own[:, None], axis=1, kind="stable")[:, :-1]
+        return np.take_along_axis(found, others, 1), np.take_along_axis(products, others, 1)
+
+    @cached_property
+    def _cells(self) -> Any:
+        import faiss
+
+        cells = min(len(self.rows) // _CELL_ROWS, 2 * int(np.sqrt(len(self.rows))))
+        index: Any = faiss.index_factory(self.rows.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
+        index.cp.niter, index.cp.max_points_per_centroid, index.nprobe = 6, 48, _CELLS_SEARCHED
+        index.train(self.rows)
+        index.add(self.rows)
+        return index

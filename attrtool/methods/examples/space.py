@@ -1,0 +1,126 @@
+"""One space for all encoders, in which photos of a class lie close together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from attrtool.arrays import Indices, Matrix, Vector, class_sums, spans, unit
+from attrtool.methods.examples.neighbours import Index
+from attrtool.methods.examples.shares import most_clusters
+
+WIDTH = 256
+_BLOCK_ROWS = 4096
+_USUAL_SPREAD, _RARE = 0.2, 0.5
+_RIDGE, _RIDGE_ROWS = 0.8, 400
+_PAIRS, _MOST_PAIRED = 3, 8192
+_SINGLE = 0.2  # how much of a lone example's distance from the centre counts as variation within its class
+
+
+@dataclass
+class Axes:
+    """The main directions of a job's photos, with each encoder scaled to vary as much as the others."""
+
+    scales: Vector  # (encoders,)
+    directions: Matrix  # (the encoders' widths together, axes)
+
+    def project(self, matrices: Sequence[Matrix]) -> Matrix:
+        """Return each photo's place on the axes, and in one more column its distance from them."""
+        points = np.empty((len(matrices[0]), self.directions.shape[1] + 1), np.float32)
+        for span in spans(len(points), _BLOCK_ROWS):
+            rows = _joined(matrices, self.scales, span)
+            along = rows @ self.directions
+            points[span] = np.c_[along, np.linalg.norm(rows - along @ self.directions.T, axis=1)]
+        return points
+
+
+@dataclass
+class Whitening:
+    """Centres projected photos, and shrinks the directions in which photos of one class differ."""
+
+    centre: Vector
+    matrix: Matrix
+
+    def apply(self, points: Matrix) -> Matrix:
+        """Return rows whose products are cosines. What lies off the axes makes a row shorter than 1."""
+        return np.ascontiguousarray(unit(np.c_[(points[:, :-1] - self.centre) @ self.matrix, points[:, -1]])[:, :-1])
+
+
+def _joined(matrices: Sequence[Matrix], scales: Vector, rows: slice | Indices) -> Matrix:
+    parts = [scale * unit(matrix[rows].astype(np.float32)) for matrix, scale in zip(matrices, scales, strict=True)]
+    return np.hstack(parts)
+
+
+def fit_axes(matrices: Sequence[Matrix], rows: Indices) -> Axes:
+    """Return the axes of some photos. There is a matrix an encoder, of (photos, its width)."""
+    from scipy import linalg
+
+    count, width = len(rows), sum(matrix.shape[1] for matrix in matrices)
+    if not count:
+        return Axes(np.ones(len(matrices), np.float32), np.zeros((width, 1), np.float32))
+    blocks = [rows[span] for span in spans(count, _BLOCK_ROWS)]
+    sums = [sum(unit(matrix[block].astype(np.float32)).sum(axis=0) for block in blocks) for matrix in matrices]
+    # One imagined photo at a usual distance keeps the scale of very few photos in bounds.
+    spreads = np.array([max(count - np.square(total).sum() / count, 0) + _USUAL_SPREAD for total in sums]) / count
+    scales = (len(matrices) * spreads).astype(np.float32) ** -0.5
+    if count < width:
+        joined = _joined(matrices, scales, rows)
+        squares, mixes = linalg.eigh(joined.astype(float) @ joined.T, driver="evd")
+        directions = unit(mixes[:, squares >= 1e-9 * squares[-1]][:, -WIDTH:].T @ joined).T
+    else:
+        scatter = sum((joined := _joined(matrices, scales, block)).T @ joined for block in blocks)
+        directions = linalg.eigh(scatter, driver="evd")[1][:, -WIDTH:]
+    return Axes(scales, np.ascontiguousarray(directions, np.float32))
+
+
+def neighbour_differences(points: Matrix, unlabelled: Indices) -> Matrix:
+    """Return how unlabelled photos differ from their nearest neighbours, which stands in for variation in a class."""
+    some = unlabelled[:: 1 + len(unlabelled) // _MOST_PAIRED]
+    centre = points[:, :-1].sum(axis=0) / max(len(points), 1)
+    found = Index(unit(points[:, :-1] - centre)).nearest_others(some, _PAIRS)[0]
+    differences: Matrix = (points[some, None, :-1] - points[found, :-1]).reshape(-1, points.shape[1] - 1)
+    return differences / np.float32(np.sqrt(2 * _PAIRS))
+
+
+@dataclass
+class Variation:
+    """What the unlabelled photos add to a whitening."""
+
+    scatter: Matrix
+    count: int
+    total: Vector  # the sum of their points
+    classes: float  # about how many classes they stand for
+
+
+def variation_of(points: Matrix, unlabelled: Indices, chances: Matrix) -> Variation:
+    """Sum up the unlabelled rows of `points`, which have these chances of each class."""
+    differences = neighbour_differences(points, unlabelled)
+    counts = chances.sum(axis=0)
+    # A common class must not draw the centre to itself: photos at the centre have no direction in common.
+    worth = chances @ (1 / (counts + _RARE * counts.mean() + 1e-9))
+    total = worth @ points[unlabelled, :-1] * len(worth) / (worth.sum() + 1e-9)
+    classes = most_clusters(counts / max(len(worth), 1))
+    return Variation(differences.T @ differences, len(unlabelled), total, min(classes, len(unlabelled) / 2))
+
+
+def fit_whitening(points: Matrix, labels: Indices, folder: Variation) -> Whitening:
+    """Return the whitening for labelled points and the folder beside them."""
+    present, local, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    rows = points[:, :-1]
+    # The mean of one or two classes is no centre for the others, so it is drawn towards the origin.
+    covered = max(len(present), folder.classes) ** 2
+    centre = (rows.sum(axis=0) + folder.total) / max(len(rows) + folder.count, 1) * covered / (covered + 1)
+    centre = centre.astype(np.float32)
+    means = class_sums(rows, local, len(present)) / counts[:, None].astype(np.float32)
+    residuals = np.where(counts[local, None] > 1, rows - means[local], _SINGLE * (rows - centre))
+    strength = 1 / (_RIDGE / max(len(rows) + folder.count, 1) + 1 / _RIDGE_ROWS)
+    return Whitening(centre, shrinking(residuals.T @ residuals + folder.scatter, strength))
+
+
+def shrinking(scatter: Matrix, strength: float) -> Matrix:
+    """Return a map that shrinks each direction that holds more than about 1 / `strength` of a scatter."""
+    from scipy import linalg
+
+    factor = linalg.cholesky(np.eye(len(scatter)) + strength * scatter / (np.trace(scatter) + 1e-9), check_finite=False)
+    inverse: Matrix = linalg.lapack.dtrtri(factor)[0].astype(np.float32)
+    return inverse
