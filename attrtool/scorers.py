@@ -159,6 +159,14 @@ class Scorer(Part, ABC):
         """Return the scorer that knows only the classes' names, if this one reads names."""
         return None
 
+    def worth_asking(self, model: "Model", features: Features, doubt: Vector, eligible: Mask, count: int) -> Indices:
+        """Return up to `count` eligible rows of `features`, those whose labels would teach most first.
+
+        `doubt` is the chance that each is named wrongly now.
+        """
+        order = np.argsort(-doubt, kind="stable")
+        return order[eligible[order]][:count]
+
     def codes(self, model: "Model", features: Features, presences: Matrix) -> tuple[Matrix, Matrix]:
         """Return the semantic and the non-semantic part of what `encode` gives."""
         return presences, presences[:, :0]

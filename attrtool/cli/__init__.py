@@ -30,6 +30,7 @@ COMMANDS = (
     "demo",
     "inspect",
     "export",
+    "review",
     "report",
     "cache",
 )

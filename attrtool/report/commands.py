@@ -1,7 +1,10 @@
-"""The commands that would add what a folder lacks, with the folder's own file names."""
+"""The commands that would add what a folder lacks, with the folder's own file names but no path to it."""
 
+import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from attrtool.photos import FrozenEncoders, extraction_options
 from attrtool.report.folder import Folder
@@ -28,29 +31,42 @@ _STAGES = {
 }
 
 
-def commands(folder: Folder, sampled: SampledEvaluation | None) -> dict[str, str]:
+class Commands(NamedTuple):
+    """Lines for a shell, and how to use them."""
+
+    text: str
+    note: str
+
+
+def commands(folder: Folder, sampled: SampledEvaluation | None) -> dict[str, Commands]:
     """Return the lines to run for each part of the page. They start with the stages whose results they need."""
     model = folder.model
     on_pixels = bool(model and model.encoders.kind == "pixel network")
     known = dict(folder.paths)
     if sampled or (folder.features and not model):
         known["features"] = sampled.path if sampled else folder.features[0]
-    paths = {kind: _word(known.get(kind) or _unused(folder.path / name)) for kind, name in _NAMES.items()}
-    images = _word(folder.images) if folder.images and folder.images.exists() else "IMAGES"
+    work = folder.path.resolve()
+    home = work.parent
+    paths = {
+        kind: _word(known.get(kind) or _unused(work / name), home, name.upper().replace(".H5", ".h5"))
+        for kind, name in _NAMES.items()
+    }
+    images = _word(folder.images if folder.images and folder.images.exists() else None, home, "IMAGES")
     backbones = model.encoders.backbones if model and isinstance(model.encoders, FrozenEncoders) else []
+    backbones = [replace(each, name="BACKBONE") if Path(each.name).is_absolute() else each for each in backbones]
     words = paths | {
-        "work": _word(folder.path),
+        "work": _word(work, home),
         "images": images,
         "backbone": f" {extraction_options(backbones)}" if backbones else "",
         "predictor": f" --predictor {model.detector.predictor}"
         if model and model.detector.predictor != "prototype"
         else "",
         "tested": images if on_pixels else paths["features"],
-        "text_model": _word(next(iter(folder.models))) if folder.models else paths["model"],
+        "text_model": _word(next(iter(folder.models)), home, "MODEL.h5") if folder.models else paths["model"],
     }
 
-    def lines(*templates: str, **outputs: str) -> str:
-        new = {key: _word(_unused(folder.path / name)) for key, name in outputs.items()}
+    def lines(*templates: str, **outputs: str) -> Commands:
+        new = {key: _word(_unused(work / name), home) for key, name in outputs.items()}
         needed = {kind for kind in _STAGES if any(f"{{{kind}}}" in template for template in templates)}
         needed |= {"model"} if any("{text_model}" in template for template in templates) else set()
         needed |= {"features"} if not on_pixels and any("{tested}" in template for template in templates) else set()
@@ -59,9 +75,11 @@ def commands(folder: Folder, sampled: SampledEvaluation | None) -> dict[str, str
             if kind in needed and kind not in known:
                 first.insert(0, stage)
                 needed |= {earlier for earlier in _STAGES if f"{{{earlier}}}" in stage}
-        return "\n".join(f"attrtool {line.format(**words, **new)}" for line in dict.fromkeys([*first, *templates]))
+        text = "\n".join(f"attrtool {line.format(**words, **new)}" for line in dict.fromkeys([*first, *templates]))
+        capitals = " Words in capitals stand for files of your own." if re.search(r" [A-Z_]{5,}\b", text) else ""
+        return Commands(text, f"Run this in the folder that holds {work.name}/.{capitals}")
 
-    def evaluation(protocol: str, arguments: str) -> str:
+    def evaluation(protocol: str, arguments: str) -> Commands:
         return lines(f"evaluate {protocol} {arguments} -o {{out}}", out=f"{protocol}.json")
 
     again = "report {work} --images {images}"
@@ -83,14 +101,7 @@ def commands(folder: Folder, sampled: SampledEvaluation | None) -> dict[str, str
             test="test.h5",
             retrained="held-out-model.h5",
         ),
-        "optimized": lines(
-            "optimize-assoc {associations} {tested} -o {optimized}",
-            "train-attributes {optimized} {tested}{predictor} -o {retrained}",
-            "report {work} --model {retrained} -o report.html",
-            optimized="optimized.h5",
-            retrained="optimized-model.h5" if model else _NAMES["model"],
-        ),
-        "predict": lines("predict {model} {images} --explain --format table"),
+        "review": lines("review {work}"),
         "images": lines(f"{again} -o report.html"),
         "photos": lines(
             "extract-features {images}{backbone} -o {out}",
@@ -100,8 +111,13 @@ def commands(folder: Folder, sampled: SampledEvaluation | None) -> dict[str, str
     }
 
 
-def _word(path: Path) -> str:
-    return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
+def _word(path: Path | None, home: Path, placeholder: str = "") -> str:
+    """Return a path as it is typed in the folder `home`. One that lies elsewhere is none of a reader's business."""
+    place = path and path.parent.resolve() / path.name
+    if not (place and place.is_relative_to(home)):
+        return placeholder
+    relative = str(place.relative_to(home))
+    return shlex.quote(f"./{relative}" if relative.startswith("-") else relative)
 
 
 def _unused(path: Path) -> Path:

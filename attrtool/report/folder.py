@@ -65,9 +65,9 @@ class Folder:
         return self.models[self.paths["model"]] if self.models else None
 
     def warn(self, note: str) -> None:
-        """Say something both on the page and in the log."""
+        """Say something in the log, and on the page without the path of the folder."""
         log.warning("%s", note)
-        self.notes.append(note)
+        self.notes.append(note.replace(f"{self.path}/", "") if self.path.parts else note)
 
 
 def read_folder(
@@ -120,7 +120,11 @@ def _survey(folder: Folder) -> defaultdict[str, list[Found]]:
                 with suppress(AttrtoolError):  # if it is not written by hand, it is none of ours
                     found[load_any(path).kind].append(Found(path, Provenance()))
         except (AttrtoolError, OSError, msgspec.ValidationError) as error:
-            folder.warn(f"Left out: {error}" if isinstance(error, AttrtoolError) else f"Left out: {path}: {error}")
+            folder.warn(
+                f"Left out: {error}"
+                if isinstance(error, AttrtoolError)
+                else f"Left out: {path}: {getattr(error, 'strerror', error)}"
+            )
     for entries in found.values():
         entries.sort(key=lambda entry: -entry.path.stat().st_mtime_ns)
     return found

@@ -4,21 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from attrtool import names
-from attrtool.arrays import Indices, Mask
 from attrtool.artifacts.associations import Associations
 from attrtool.report.folder import Folder
-from attrtool.report.sampled_evaluation import SampledEvaluation
 from attrtool.text.sentences import Sentences
 
 _MOST_CLASSES, _QUOTES, _QUOTE_SEARCH, _QUOTE_LENGTH = 300, 2, 8, 200
 _CHANGED_ROWS, _CHANGED_WORDS = 200, 30
-
-
-def shown_names(classes: list[str]) -> dict[str, str]:
-    """Return each class's name as prose would write it, unless two classes would then look the same."""
-    readable = {name: names.readable(name) or name for name in classes}
-    return readable if len(set(readable.values())) == len(readable) else {name: name for name in classes}
 
 
 def excerpt(sentence: str, word: str) -> str:
@@ -33,13 +24,11 @@ def excerpt(sentence: str, word: str) -> str:
     return part if start + _QUOTE_LENGTH == len(sentence) else part.rsplit(" ", 1)[0] + " …"
 
 
-def glossary(folder: Folder, figures: dict[str, Any] | None) -> dict[str, Any] | None:
+def glossary(folder: Folder, figures: dict[str, Any] | None) -> list[dict[str, Any]]:
     """Return each attribute with its classes, the strongest first, sentences about it, and its AUC in `figures`."""
     if not (associations := folder.associations):
-        if not folder.vocabulary:
-            return None
-        words = folder.vocabulary.attributes
-        return {"classes": [], "attributes": [{"name": word.name, "count": word.classes} for word in words]}
+        words = folder.vocabulary.attributes if folder.vocabulary else []
+        return [{"name": word.name, "count": word.classes} for word in words]
     sentences, added, entries = Sentences(associations.text), associations.changes()[0], []
     for column, name in enumerate(associations.attributes):
         rows = np.flatnonzero(associations.present[:, column])
@@ -58,23 +47,7 @@ def glossary(folder: Folder, figures: dict[str, Any] | None) -> dict[str, Any] |
                 "auc": figures["per_attribute"][name]["auc"] if figures else None,
             }
         )
-    return {"classes": list(shown_names(associations.classes).values()), "attributes": entries}
-
-
-def add_photos(
-    entries: dict[str, Any], sampled: SampledEvaluation, present: Mask, best: Indices, urls: dict[int, str]
-) -> None:
-    """Give each attribute its photos, as places in one shared list, each with whether its class has the attribute."""
-    places = {row: place for place, row in enumerate(urls)}
-    entries["photos"] = [
-        {"url": url, "class": int(sampled.truth[row]), "fresh": bool(sampled.fresh[row])} for row, url in urls.items()
-    ]
-    for column, (entry, rows) in enumerate(zip(entries["attributes"], best.tolist(), strict=True)):
-        entry["photos"] = [
-            (places[row], bool(sampled.truth[row] < 0 or present[sampled.truth[row], column]))
-            for row in rows
-            if row in places
-        ]
+    return entries
 
 
 def changes(associations: Associations) -> dict[str, Any]:

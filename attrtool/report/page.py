@@ -1,60 +1,71 @@
 """The report: one HTML page that holds its own style, script, figures and photos."""
 
 import base64
-import hashlib
-import re
-from importlib import resources
+from collections import Counter
+from pathlib import PurePath
 from typing import Any
 
 import jinja2
+import msgspec
 import numpy as np
 
-from attrtool import __version__, names
+from attrtool import names
 from attrtool.artifacts.topics import Topics
-from attrtool.report import figures, glossary, photos
+from attrtool.pages import document
+from attrtool.pages.classes import is_web_address
+from attrtool.report import figures, glossary
+from attrtool.report.album import Album
+from attrtool.report.classes import WEAK_PERCENT, cards
 from attrtool.report.commands import commands
 from attrtool.report.folder import Folder
 from attrtool.report.results import Result, gather
 from attrtool.report.sampled_evaluation import SampledEvaluation, try_model
+from attrtool.review.session import Session
 from attrtool.settings.answers import Choices
 
 _TOPIC_WORDS = 10
+_SCRIPTS = ("lists.js", "cards.js", "vocabulary.js")
 
 
-def render(folder: Folder, choices: Choices) -> str:
-    """Return the page for a folder."""
+def render(folder: Folder, choices: Choices, review: Session | None = None) -> str:
+    """Return the page for a folder. `review` has its unlabelled photos, if there are any."""
     sampled = try_model(folder, choices)
     results = gather(folder, sampled)
-    associations = folder.associations
-    attribute_result = _surest(results, folder, "attributes")
-    if attribute_result and attribute_result.mismatch:
-        attribute_result = None
-    entries = glossary.glossary(folder, attribute_result.figures if attribute_result else None)
-    example_photos = _add_photos(folder, sampled, entries) if sampled and entries else {}
+    associations, model = folder.associations, folder.model
+    attribute_result = _own(results, folder, "attributes")
+    saved_test = _own(results, folder, "zero-shot") or _own(results, folder, "generalized")
+    test = sampled.test.figures if sampled and sampled.test else saved_test and saved_test.figures
+    classes = list(associations.classes if associations else test["per_class"] if test else [])
+    classes = list(dict.fromkeys([*classes, *(review.fit.opinion.classes if review else ())]))
+    class_cards = cards(folder, classes, test or None, review)
+    attributes = glossary.glossary(folder, attribute_result.figures if attribute_result else None)
+    album = _album(folder, classes, sampled, review, attributes, choices.seed)
 
-    templates = resources.files(__package__) / "templates"
-    style, script = ((templates / name).read_text(encoding="utf-8") for name in ("style.css", "script.js"))
-    template = _environment(glossary.shown_names(associations.classes if associations else [])).get_template(
-        "page.html"
-    )
-    return template.render(
-        title=folder.path.resolve().name,
-        version=__version__,
+    templates = _environment({name: card.shown for name, card in zip(classes, class_cards, strict=True)})
+    return document.fill(
+        templates,
+        "report",
+        _SCRIPTS,
         folder=folder,
-        model=folder.model,
-        on_pixels=bool(folder.model and folder.model.encoders.kind == "pixel network"),
+        model=model,
+        details=model.details() if model else {},
+        on_pixels=bool(model and model.encoders.kind == "pixel network"),
         sampled=sampled,
         results=results,
-        recognition=_surest(results, folder, "zero-shot") or _surest(results, folder, "generalized"),
+        test=test,
+        spread=np.histogram(list(test["per_class"].values()), 10, (0, 100))[0].tolist() if test else [],
+        weak_percent=WEAK_PERCENT,
+        cards=class_cards,
+        weak=sorted((card for card in class_cards if card.advice), key=lambda card: card.accuracy or 0),
+        review=review,
+        verdicts=sum(review.fit.counts().values(), Counter[str]()) if review else None,
+        photos=album.entries,
         attribute_result=attribute_result,
-        glossary=entries,
-        example_photos=example_photos,
+        attributes=attributes,
+        data=msgspec.to_builtins({"classes": class_cards, "photos": album.entries, "attributes": attributes}),
         changes=glossary.changes(associations) if associations and associations.initial is not None else None,
         topic_words=_topic_words(folder.topics) if folder.topics else [],
         commands=commands(folder, sampled),
-        style=style,
-        script=script,
-        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
@@ -64,45 +75,48 @@ def _topic_words(topics: Topics) -> list[list[str]]:
     return [words[:count] for words, count in zip(topics.top_words(_TOPIC_WORDS), own, strict=True)]
 
 
-def _surest(results: list[Result], folder: Folder, protocol: str) -> Result | None:
-    """Return the result of a protocol that is likeliest to be the final model's."""
-    final = folder.paths.get("model")
-    own = [result for result in results if result.protocol == protocol]
-    return min(own, key=lambda result: (bool(result.mismatch), result.model != final), default=None)
+def _own(results: list[Result], folder: Folder, protocol: str) -> Result | None:
+    """Return the folder's own result of a protocol, by preference one of its final model."""
+    own = [result for result in results if result.protocol == protocol and not result.mismatch]
+    return min(own, key=lambda result: result.model != folder.paths.get("model"), default=None)
 
 
-def _add_photos(folder: Folder, sampled: SampledEvaluation, entries: dict[str, Any]) -> dict[int, str]:
-    """Add the top-scoring photos to the glossary, and return those of the examples."""
-    if not (folder.images and sampled.data.images and folder.associations):
-        return {}
-    best = photos.top_rows(sampled.scores, sampled.data.labels)
-    rows = np.unique(best).tolist()
-    urls = photos.thumbnails(sampled.data, folder.images, rows)
-    if lost := [sampled.data.images[row] for row in rows if row not in urls]:
+def _album(
+    folder: Folder,
+    classes: list[str],
+    sampled: SampledEvaluation | None,
+    review: Session | None,
+    attributes: list[dict[str, Any]],
+    seed: int,
+) -> Album:
+    """Return all photos of the page, and give each attribute its own, with whether their classes have it."""
+    album = Album(classes, seed)
+    if sampled:
+        album.add_labelled(sampled, folder.images)
+    if review:
+        album.add_new(review)
+    if sampled and sampled.data.images and folder.images and folder.associations:
+        for column, places in enumerate(album.add_for_attributes(sampled, folder.images)):
+            has = np.append(folder.associations.present[:, column], True)  # the last is for a photo without a class
+            attributes[column]["photos"] = [(place, bool(has[album.entries[place].truth])) for place in places]
+    if lost := album.add_pictures():
         folder.warn(
-            f"{len(lost):,} of {len(rows):,} photos are not in {folder.images} as they were when "
-            f"{sampled.path.name} was made, such as {names.listed(lost[:1])}; --images says where they are."
+            f"{len(lost):,} photos have moved or changed since their features were made, such as "
+            f"{names.listed(lost[:1])}, and have no picture; --images says where they are."
         )
-    glossary.add_photos(entries, sampled, folder.associations.present, best, urls)
-    return photos.thumbnails(sampled.data, folder.images, [example["row"] for example in sampled.examples], large=True)
+    return album
 
 
 def _environment(shown: dict[str, str]) -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment = document.environment("attrtool.report")
     environment.filters |= {
         "number": "{:,}".format,
+        "counted": lambda count, one, many="": f"{count:,} {one if count == 1 else many or one + 's'}",
         "percent": "{:.1f}%".format,
-        "signed": "{:+z.2f}".format,
+        "whole": "{:.0f}%".format,
         "shown": lambda name: shown.get(name, name),
-        "excerpt": glossary.excerpt,
+        "without_folders": lambda name: PurePath(name).name if name.startswith(("/", ".", "~")) else name,
         "plot": lambda result: "data:image/svg+xml;base64," + base64.b64encode(figures.render(result, "svg")).decode(),
     }
-    environment.tests["web_address"] = lambda url: bool(re.match(r"https?://", url, re.IGNORECASE))
+    environment.tests["web_address"] = is_web_address
     return environment

@@ -1,6 +1,7 @@
 """Trying the folder's model on a bounded sample of its features."""
 
 import logging
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,6 @@ from attrtool.evaluation import attributes, recognition
 from attrtool.evaluation.test_set import EvaluationSet, class_rows
 from attrtool.methods.pairing import known_by
 from attrtool.model import Model
-from attrtool.prediction.answers import Answer, answer
 from attrtool.prediction.classifier import Classifier
 from attrtool.report.folder import Folder
 from attrtool.settings.answers import Choices
@@ -23,8 +23,17 @@ from attrtool.settings.answers import Choices
 log = logging.getLogger(__name__)
 
 MOST_ROWS = 10_000  # of the unseen classes, and again of the seen
-_PROBES, _EXAMPLE_POOL = 100, 500
-_EXAMPLES, _WRONG_EXAMPLES, _REASONS, _RANKED = 6, 2, 4, 3
+_PROBES = 100
+
+
+@dataclass
+class Test:
+    """The model's answers for labelled images that are new to it. The report's first screen is about these."""
+
+    classifier: Classifier
+    rows: Indices  # of the sample
+    guesses: Indices  # (rows,) the model's classes
+    figures: dict[str, Any]  # as `evaluate zero-shot` gives them, but with every confusion
 
 
 @dataclass(kw_only=True)
@@ -42,8 +51,7 @@ class SampledEvaluation:
     scores: Matrix  # (rows, attributes) probabilities
     zero_shot: dict[Path, dict[str, Any]] = field(default_factory=dict)  # by model
     attributes: dict[str, Any] | None = None
-    examples: list[dict[str, Any]] = field(default_factory=list)
-    rivals: str = ""  # the classes that competed in the examples
+    test: Test | None = None
 
 
 def try_model(folder: Folder, choices: Choices) -> SampledEvaluation | None:
@@ -57,7 +65,7 @@ def try_model(folder: Folder, choices: Choices) -> SampledEvaluation | None:
         folder.warn(f"Not scored, since the model lacks them: {names.listed(unknown)} of {path.name}.")
     of_unseen = np.append(model.unseen, [False, False])[rows]
     rng = np.random.default_rng(choices.seed)
-    numbers = np.union1d(*(_spread(np.flatnonzero(side), rows, rng) for side in (of_unseen, ~of_unseen)))
+    numbers = np.union1d(*(spread(np.flatnonzero(side), rows, rng, MOST_ROWS) for side in (of_unseen, ~of_unseen)))
     data = features.take(numbers)
     data = replace(data, matrices=[replace(part, values=part.values[:]) for part in data.matrices])
     sampled = SampledEvaluation(
@@ -81,7 +89,7 @@ def try_model(folder: Folder, choices: Choices) -> SampledEvaluation | None:
             folder.warn(f"{model_path.name} has no accuracy on unseen classes: {error}.")
     if len((test := _test_set(model, data, model.unseen | True)).truth):
         sampled.attributes = attributes.evaluate(model, test, choices)
-        _add_examples(sampled, model, choices)
+        sampled.test = _test(sampled, model, choices)
     return sampled
 
 
@@ -103,13 +111,13 @@ def _best_features(folder: Folder, model: Model) -> tuple[Path, Features] | None
     return max(suitable, key=lambda entry: entry[0])[1:] if suitable else None
 
 
-def _spread(rows: Indices, labels: Indices, rng: np.random.Generator) -> Indices:
-    """Return at most MOST_ROWS of the rows, drawn evenly from their classes."""
+def spread(rows: Indices, labels: Indices, rng: np.random.Generator, most: int, each: int | None = None) -> Indices:
+    """Return at most `most` of the rows, drawn evenly from their classes, and at most `each` of one class."""
     shuffled = rng.permutation(rows)
     order = np.argsort(labels[shuffled], kind="stable")
     grouped, turns = labels[shuffled][order], np.empty(len(rows), int)
     turns[order] = np.arange(len(rows)) - np.searchsorted(grouped, grouped)
-    return shuffled[np.argsort(turns, kind="stable")[:MOST_ROWS]]
+    return shuffled[np.argsort(turns, kind="stable")[: min(most, (turns < (each or most)).sum())]]
 
 
 def _fresh(model: Model, data: Features) -> Mask:
@@ -122,37 +130,18 @@ def _test_set(model: Model, data: Features, wanted: Mask) -> EvaluationSet:
     return EvaluationSet(data.take(chosen), rows[chosen], {})
 
 
-def _add_examples(sampled: SampledEvaluation, model: Model, choices: Choices) -> None:
-    """Explain a few right and a few wrong answers, each for another class: an unseen one where there are any."""
+def _test(sampled: SampledEvaluation, model: Model, choices: Choices) -> Test | None:
+    """Name the images that the model was not fitted on: those of unseen classes, among them, where there are any."""
     scorable = np.flatnonzero(sampled.fresh & (sampled.truth >= 0))
-    among = model.unseen if model.unseen[sampled.truth[scorable]].any() else model.unseen | True
-    if model.scorers[0].kind == "hybrid":
-        among = np.isin(np.arange(len(among)), model.shots.labels)
-    pool = np.random.default_rng(choices.seed).permutation(scorable[among[sampled.truth[scorable]]])[:_EXAMPLE_POOL]
-    if not len(pool):
-        return
-    classifier = Classifier(model, np.flatnonzero(among), choices)
-    right: dict[int, int] = {}
-    wrong: dict[int, int] = {}
-    for row, record in zip(pool.tolist(), _answers(classifier, sampled.data.take(pool), None), strict=True):
-        truth = int(sampled.truth[row])
-        (right if record["classes"][0]["name"] == model.classes[truth] else wrong).setdefault(truth, row)
-    mistakes = list(wrong.values())[: max(_WRONG_EXAMPLES, _EXAMPLES - len(right))]
-    rows = list(right.values())[: _EXAMPLES - len(mistakes)]
-    for place, row in enumerate(mistakes):
-        rows.insert(3 * place + 2, row)  # the last of each three
-    records = _answers(classifier, sampled.data.take(np.array(rows)), _REASONS)
-    sampled.rivals = f"{among.sum():,} {'unseen ' if model.unseen[among].all() else ''}classes"
-    sampled.examples = [
-        {
-            "row": row,
-            "image": sampled.data.images[row] if sampled.data.images else f"row {sampled.numbers[row]}",
-            "truth": model.classes[sampled.truth[row]],
-            "classes": record["classes"],
-        }
-        for row, record in zip(rows, records, strict=True)
+    classifier = Classifier(model, "unseen" if model.unseen[sampled.truth[scorable]].any() else "all", choices)
+    if not len(rows := scorable[np.isin(sampled.truth[scorable], classifier.candidates)]):
+        return None
+    images = EvaluationSet(sampled.data.take(rows), sampled.truth[rows], {})
+    guesses = recognition.classify(classifier, images).answers
+    confusions = Counter(zip(images.truth.tolist(), guesses.tolist(), strict=True)).most_common()
+    every = [
+        {"class": model.classes[truth], "taken_for": model.classes[guess], "images": count}
+        for (truth, guess), count in confusions
+        if truth != guess
     ]
-
-
-def _answers(classifier: Classifier, data: Features, reasons: int | None) -> list[Answer]:
-    return list(answer(classifier, data, _RANKED, reasons))
+    return Test(classifier, rows, guesses, recognition.zero_shot(classifier, images) | {"confusions": every})

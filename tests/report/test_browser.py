@@ -1,87 +1,103 @@
-import shutil
-
+import pypdfium2
 import pytest
 
-_FLAGS = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
+from tests import awkward_job, browsers
 
 
 @pytest.fixture(scope="module")
 def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is missing; install the dev extra")
-    if not (program := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
-        pytest.skip("Chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        launched = driver.chromium.launch(executable_path=program, args=_FLAGS.split())
+    with browsers.chromium() as launched:
         yield launched
-        launched.close()
 
 
 @pytest.fixture(scope="module")
 def address(cli, awkward, tmp_path_factory):
     path = tmp_path_factory.mktemp("page") / "report.html"
-    cli("report", awkward.folder, "--images", awkward / "photos", "-o", path)
+    cli("report", awkward / "work", "--images", awkward / "photos", "-o", path)
     return path.as_uri()
 
 
 @pytest.fixture
 def page(browser, address):
-    """The open report. No test may cause a console message, an error, a dialog or a request."""
-    page, troubles, requests = browser.new_page(offline=True), [], []
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda trouble: troubles.append(trouble))
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(address)
-    yield page
-    page.close()
-    assert troubles == []
-    assert [url for url in requests if not url.startswith("data:")] == [address]
+    with browsers.watched(browser, address, address, offline=True) as page:
+        yield page
 
 
-def shown(page):
-    return page.locator(".attribute h3").all_text_contents()
+def test_the_search_for_a_class_is_forgiving(page):
+    for query in ("Wilson Warbler", "Wilson's Warbler", "warbler, wilsons", "wilsonwarbler", "warbelr", "GRAY"):
+        page.fill("#class-search", query)
+        assert page.locator(".class h3").all_text_contents() == ["Wilson Warbler"], query
+    names = page.locator(".class .thumb > :last-child").all_text_contents()
+    assert names and {int(name[:-4]) // awkward_job.EACH for name in names} == {3}
+    page.fill("#class-search", "no such word (")
+    assert page.inner_text("#class-count") == "0 of 24 classes"
 
 
 def test_the_vocabulary_is_searched_and_sorted(page):
-    first = shown(page)
-    page.click("#more")
-    word = shown(page)[-1]
-    assert word not in first
-    page.fill("#search", f" {word.upper()}")
-    assert shown(page)[0] == word
-    page.fill("#search", "no such word (")
-    assert shown(page) == []
-    assert page.inner_text("#count").startswith("0 of ")
-    page.fill("#search", "")
-    assert shown(page) == first
-    page.select_option("#order", "worst")
+    page.click("#vocabulary .more")
+    word = page.locator(".attribute h3").last.inner_text()
+    page.fill("#attribute-search", f" {word.upper()}")
+    assert page.locator(".attribute h3").first.inner_text() == word
+    page.fill("#attribute-search", "")
+    page.select_option("#attribute-order", "worst")
     areas = [int(text.split()[1]) for text in page.locator(".attribute header .source").all_text_contents()]
-    assert areas == sorted(areas)
+    assert len(areas) > 1 and areas == sorted(areas)
 
 
-def test_a_class_named_script_stays_text(page):
-    page.fill("#search", "<script>")
-    page.locator(".attribute summary").first.click()
-    assert page.locator(".attribute .chip").first.inner_text() == "<script>"
-    for section in ("#mistakes", "#articles"):
-        assert "</script><img src=x onerror=alert(1)>" in page.inner_text(section)
-    for text in ("<b>a film</b>", "<u>Other</u>", "<s>yeti</s>", "{{7*7}}"):
+def test_names_and_notes_stay_text_and_quotes_have_their_credit(page):
+    page.fill("#class-search", "onerror")
+    assert f"Text from {awkward_job.MARKUP[1]} (CC BY-SA 4.0)" in page.inner_text(".class")
+    for text in ("<b>a film</b>", "<u>Other</u>", "{{7*7}}", awkward_job.MARKUP[1]):
         assert text in page.inner_text("#articles")
+    page.fill("#class-search", "<script>")
+    page.locator(".class .thumb").first.click()
     assert page.locator("script").count() == 2
-    assert page.locator("u, s, q i, img[onerror]").count() == 0
-    links = page.locator("main a").evaluate_all("links => links.map(link => link.getAttribute('href'))")
-    assert links == ['https://example.org/"a"']
+    assert page.locator("u, s, q i, .description i, img[onerror]").count() == 0
+    links = page.locator("a:not([href^='#'])").evaluate_all("links => links.map(link => link.getAttribute('href'))")
+    assert set(links) == {'https://example.org/"a"'}
 
 
-def test_every_picture_loads_and_tables_unfold(page):
-    assert page.locator(".photos img").count() and page.locator(".example img").count()
-    page.wait_for_function("() => [...document.images].every(image => image.complete)")
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    before = page.locator("#articles tr:visible").count()
-    page.click("#articles .unfold")
-    assert page.locator("#articles tr:visible").count() == before + 16
+def test_every_mistake_opens_by_keyboard_with_its_name_and_reasons(page):
+    count, opened = int(page.inner_text("#mistake-count").split()[0]), set()
+    page.focus("#mistake-search")
+    for key in ("Tab", "Enter", *["ArrowRight"] * count):
+        page.keyboard.press(key)
+        opened.add(page.text_content("#viewer-name"))
+    assert len(opened - {""}) == count > 3
+    assert "wrong: it is" in page.inner_text("#viewer") and page.locator("#viewer .reasons li").count()
+    shape = page.locator("#viewer .frame").bounding_box()
+    assert shape["width"] > 500 and shape["width"] / shape["height"] == pytest.approx(4 / 3, abs=0.01)
+    page.keyboard.press("Escape")
+    assert page.evaluate("document.activeElement.matches('#mistake-list > :first-child')")
+
+
+def test_show_more_takes_the_keyboard_to_the_first_new_item(page):
+    for more, first in (
+        ("#classes .more", "#class-list > :nth-child(7)"),
+        ("#predictions .more", "#new-list > :nth-child(13)"),
+        ("#articles .unfold", ".changes tr:nth-child(9)"),
+    ):
+        page.press(more, "Enter")
+        assert page.evaluate("selector => document.activeElement.matches(selector)", first)
+
+
+def test_printing_drops_no_row_or_card_and_says_what_else_it_drops(page):
+    text = "".join(sheet.get_textpage().get_text_range() for sheet in pypdfium2.PdfDocument(page.pdf()))
+    assert text.count("Learned from") == 24
+    assert " ".join(text.split()).count("no licence recorded") == 23
+    assert "(36 not shown)" in text  # of the 48 new photos
 
 
 @pytest.mark.parametrize("width", [320, 1600])
 def test_nothing_is_wider_than_the_window(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+
+
+def test_firefox_shows_the_cards_and_enlarges_a_photo(address, tmp_path):
+    with browsers.firefox(tmp_path / "profile") as tab:
+        tab.goto(address)
+        tab.wait_for(".class .thumb", "node.focus() ?? true")
+        tab.press(" ")
+        tab.wait_for("#viewer[open] img", "node.naturalWidth && node.width > 300")

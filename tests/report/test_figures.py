@@ -15,7 +15,7 @@ _UNDEFINED = {"accuracy": 100.0, "ap": None, "auc": None}
 @pytest.mark.parametrize(
     ("protocol", "options", "label"),
     [
-        ("zero-shot", [], "Accuracy on each of 12 unseen classes"),
+        ("zero-shot", [], "Accuracy on each of 12 classes"),
         ("few-shot", ["--shots", "0,2", "--runs", 2], "k-NN on attributes"),
         ("text-length", ["--words", "20,50"], "binary associations"),
         ("attributes", [], "AUC, mean"),

@@ -1,4 +1,5 @@
 import base64
+import csv
 import html
 import io
 import json
@@ -9,6 +10,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,8 +18,10 @@ from PIL import Image
 
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import FeatureMatrix, Features
-from attrtool.report import glossary, photos, sampled_evaluation
+from attrtool.pages.classes import shown_names
+from attrtool.report import album, glossary, sampled_evaluation
 from attrtool.storage.hdf5 import StoredRows
+from tests.awkward_job import EACH
 
 
 def evaluated(cli, protocol, *arguments):
@@ -39,22 +43,27 @@ def test_figures_are_those_of_evaluate(cli, report, request, recipe):
     toy = request.getfixturevalue(recipe)
     page, inputs = report(toy.folder), (toy / "model.h5", toy / "features.h5")
     zero_shot = evaluated(cli, "zero-shot", *inputs)
-    assert f"<b>{zero_shot['top1']:.1f}%</b> <span>chance 8.33%" in page.section("overview")
+    assert f"<b>{zero_shot['top1']:.1f}%</b> <span>chance 8.33%" in page.section("figures")
+    assert f"<b>{zero_shot['top1']:.0f}%</b>" in (overview := page.section("overview"))
+    assert (
+        f"from {min(zero_shot['per_class'].values()):.0f}% to {max(zero_shot['per_class'].values()):.0f}%" in overview
+    )
+    assert not re.search(r"zero-shot|AUC|\.h5|top-1|logit|unseen", overview, re.IGNORECASE)
     worst = re.search("<td>(.*?)<", page.section("mistakes"))[1]
     assert zero_shot["per_class"][worst] == min(zero_shot["per_class"].values())
     areas = {name: own["auc"] for name, own in evaluated(cli, "attributes", *inputs)["per_attribute"].items()}
-    assert {entry["name"]: entry["auc"] for entry in page.glossary["attributes"]} == areas
-    assert page.section("predictions").count("<article") == 6
+    assert {entry["name"]: entry["auc"] for entry in page.data["attributes"]} == areas
+    assert len(page.photos("wrong")) == round(zero_shot["images"] * (1 - zero_shot["top1"] / 100))
     assert 'class="caution"' not in page
 
 
 def test_attributes_have_their_classes_and_sentences(report, toy):
-    entries, associations = report(toy.folder).glossary, Associations.load(toy / "optimized.h5")
+    entries, associations = report(toy.folder).data, Associations.load(toy / "optimized.h5")
     for entry, column in zip(entries["attributes"], associations.present.T, strict=True):
         assert sorted(entry["classes"]) == np.flatnonzero(column).tolist()
         assert entry["quotes"]
         for sentence, row in entry["quotes"]:
-            assert sentence in (toy / "articles" / f"{entries['classes'][row]}.txt").read_text()
+            assert sentence in (toy / "articles" / f"{entries['classes'][row]['shown']}.txt").read_text()
 
 
 def test_the_default_recipe_needs_no_torch(toy, tmp_path):
@@ -63,36 +72,38 @@ def test_the_default_recipe_needs_no_torch(toy, tmp_path):
     assert (tmp_path / "r.html").is_file()
 
 
-def test_the_suggested_evaluations_run_and_then_show(cli, report, work):
+def test_the_suggested_evaluations_run_and_then_show(cli, report, work, monkeypatch):
+    monkeypatch.chdir(work.parent)
     (work / "is-a.txt").write_text("".join(f"{path.stem[0]} {path.stem}\n" for path in (work / "articles").iterdir()))
     for block in suggested(report(work).section("experiments")):
         for words in block[: -1 if block[-1][0] == "report" else None]:
             cli(*(work / "is-a.txt" if word == "HIERARCHY.txt" else word for word in words))
     page = report(work, "--model", work / "held-out-model.h5")
     assert suggested(page.section("experiments")) == []
-    assert "Seen beside unseen" in page.section("overview")
-    assert "--model chooses another: model.h5" in page.section("overview")
+    assert "Seen beside unseen" in page.section("figures")
+    assert "--model chooses another: model.h5" in page.section("figures")
     assert "Of another model" in page.section("experiments")
 
 
 @pytest.mark.parametrize("kept", [["articles.json"], ["tfidf.h5", "topics.h5", "vocab.json"], ["optimized.h5"]])
-def test_an_unfinished_folder_names_the_way_to_a_model(cli, report, toy, tmp_path, kept):
+def test_an_unfinished_folder_names_the_way_to_a_model(cli, report, toy, tmp_path, kept, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (folder := tmp_path / "part").mkdir()
     for name in [*kept, "features.h5"]:
         shutil.copy(toy / name, folder)
     (block,) = suggested(report(folder).section("overview"))
     for words in block:
         cli(*words, *{"tfidf": ["--text-encoder", "none"], "topics": ["--topics", 10]}.get(words[0], []))
-    assert "Zero-shot forecast" in report(folder).section("overview")
+    assert "Zero-shot forecast" in report(folder).section("figures")
 
 
 def test_a_model_alone_and_evaluations_alone_are_enough(cli, report, toy, tmp_path):
     (models := tmp_path / "models").mkdir()
     shutil.copy(toy / "model.h5", models)
-    assert "no features for this model" in report(models).section("overview")
-    assert "Unseen classes, zero-shot" in report(models, "--features", toy / "features.h5").section("overview")
+    assert "no features for this model" in report(models).section("figures")
+    assert "Unseen classes, zero-shot" in report(models, "--features", toy / "features.h5").section("figures")
     cli("evaluate", "zero-shot", toy / "model.h5", toy / "features.h5", "-o", tmp_path / "saved.json")
-    assert "from saved.json" in report(tmp_path).section("mistakes")
+    assert "Weakest classes" in report(tmp_path).section("mistakes")
 
 
 def test_attributes_from_a_table_have_no_articles_to_ask_for(cli, report, toy, tmp_path):
@@ -102,7 +113,7 @@ def test_attributes_from_a_table_have_no_articles_to_ask_for(cli, report, toy, t
     page = report(tmp_path, "--features", toy / "features.h5")
     assert "came from a table" in page.section("topics")
     assert "text-length" not in page
-    assert "inferred" not in page.section("predictions")
+    assert page.data["classes"][0]["text"].count(", ") > 2
 
 
 @pytest.mark.parametrize("options", [[], ["--method", "autoencoder", "--dims", 2, "--unsupervised", "--alpha", 1]])
@@ -113,8 +124,8 @@ def test_a_hybrid_is_shown_beside_the_model_that_it_came_from(cli, report, work,
     page = report(work)
     for name, label in (("model.h5", "zero-shot"), ("hybrid.h5", "with shots")):
         top1 = evaluated(cli, "zero-shot", work / name, work / "features.h5")["top1"]
-        assert f'{label}</h3>\n  <p class="value"><b>{top1:.1f}%' in page.section("overview")
-    assert "from the shot" in page.section("predictions")
+        assert f'{label}</h3>\n  <p class="value"><b>{top1:.1f}%' in page.section("figures")
+    assert all(photo["classes"][0]["neighbours"] for photo in page.photos("wrong"))
     assert 'class="caution"' not in page
 
 
@@ -130,7 +141,6 @@ def test_files_of_another_run_are_marked(cli, report, work, paper_toy):
     assert page.section("experiments").count("Of another model") == 2
     assert page.section("experiments").count("Of other associations") == 1
     assert page.section("experiments").count('class="caution"') == 3
-    assert "from model.h5 on features.h5" in page.section("mistakes")
 
 
 def test_the_models_own_files_win_over_newer_ones(cli, report, work):
@@ -138,7 +148,7 @@ def test_the_models_own_files_win_over_newer_ones(cli, report, work):
     cli("evaluate", "zero-shot", work / "model.h5", work / "features.h5", "-o", work / "zero-shot.json")
     page = report(work)
     assert "10 topics" in page.section("topics")
-    assert page.section("overview").count("Unseen classes") == 1
+    assert page.section("figures").count("Unseen classes") == 1
     assert 'class="caution"' not in page
 
 
@@ -147,9 +157,9 @@ def test_damaged_files_are_named_and_foreign_ones_passed_over(report, work):
     (work / "edited.json").write_text('{"protocol": "few-shot", "results": 3}')
     (work / "server.json").write_text('{"protocol": ["https"]}')
     (work / "other.json").write_text('{"classes": 3}')
-    overview = report(work).section("overview")
-    assert "topics.h5: truncated" in overview and "edited.json: not as" in overview
-    assert overview.count('class="caution"') == 2
+    notes = report(work).section("figures")
+    assert "out: topics.h5: truncated" in notes and "out: edited.json: not as" in notes
+    assert notes.count('class="caution"') == 2
 
 
 def test_refusals(cli, toy, tmp_path):
@@ -157,6 +167,8 @@ def test_refusals(cli, toy, tmp_path):
     assert "holds no artifact" in cli("report", tmp_path, *output, status=1).stderr
     assert "must end in" in cli("report", toy.folder, "-o", toy / "model.h5", status=2).stderr
     assert "expected model" in cli("report", toy.folder, "--model", toy / "topics.h5", *output, status=1).stderr
+    (tmp_path / "mine.html").write_text("<!doctype html><title>My thesis</title>")
+    assert "not a file of the kind" in cli("report", toy.folder, "-o", tmp_path / "mine.html", status=2).stderr
     Features(matrices=[FeatureMatrix(np.ones((2, 3)))], labels=np.zeros(2, int), classes=["a"]).save(tmp_path / "f.h5")
     assert "needs 32" in cli("report", toy.folder, "--features", tmp_path / "f.h5", *output, status=1).stderr
 
@@ -165,7 +177,7 @@ def test_a_large_file_is_sampled_and_the_page_says_so(report, toy, monkeypatch):
     read, counts = StoredRows.__getitem__, []
     monkeypatch.setattr(sampled_evaluation, "MOST_ROWS", 36)
     monkeypatch.setattr(StoredRows, "__getitem__", lambda *given: counts.append(len(rows := read(*given))) or rows)
-    overview = report(toy.folder).section("overview")
+    overview = report(toy.folder).section("figures")
     assert "on 36 images, among 12 classes" in overview and "a sample of features.h5" in overview
     assert sum(counts) == 100 + 2 * 36
 
@@ -182,37 +194,76 @@ def test_optimisation_lists_what_changed(report, toy, tmp_path):
     assert f'removed">\N{MINUS SIGN} {before.attributes[lost]}<' in section
 
 
-def test_photos_are_those_of_their_classes_and_stored_once(report, awkward):
-    page = report(awkward.folder, "--images", awkward / "photos")
-    entries, labels = page.glossary, Features.load(awkward / "f.h5").classes
-    assert {place for entry in entries["attributes"] for place, _ in entry["photos"]} == set(
-        range(len(entries["photos"]))
-    )
-    for photo in entries["photos"]:
-        red = Image.open(io.BytesIO(base64.b64decode(photo["url"].partition(",")[2]))).getpixel((48, 48))[0]
-        assert abs(red - 10 * labels.index(entries["classes"][photo["class"]])) < 8
-    assert all(has for _, has in entries["attributes"][0]["photos"][:2])
+def test_photos_are_whole_named_and_of_their_classes(report, awkward):
+    page = report(awkward / "work", "--images", awkward / "photos")
+    classes, photos = [card["shown"] for card in page.data["classes"]], page.data["photos"]
+    names = list(shown_names(Features.load(awkward / "f.h5").classes).values())
+    assert len({photo["name"] for photo in photos}) == len(photos)
+    for photo in photos:
+        picture = Image.open(io.BytesIO(base64.b64decode(photo["url"].partition(",")[2])))
+        truth = int(photo["name"][:-4]) // EACH
+        assert picture.size == (40, 30) and abs(picture.getpixel((20, 15))[0] - 10 * truth) < 8
+        assert photo["truth"] == -1 or classes[photo["truth"]] == names[truth]
     assert "revision 77 · CC BY-SA 4.0" in page.section("articles")
 
 
+def test_new_photos_have_the_spreadsheet_s_verdicts_and_the_user_s_labels(report, awkward, tmp_path):
+    work = shutil.copytree(awkward / "work", tmp_path / "work")
+    with (work / "predictions.csv").open() as file:
+        verdicts = {Path(row["image"]).name: row["verdict"] for row in csv.DictReader(file)}
+    assert {
+        photo["name"]: photo["standing"] for photo in report(work).photos("sure", "doubtful", "unknown")
+    } == verdicts
+    (work / "labels.csv").write_text(f"image,class\n{awkward}/photos/8.png,newt\n")
+    page = report(work)
+    assert "1 labelled:" in page.section("overview")
+    assert "Learned from its name and 1 labelled photo." in str(
+        [card for card in page.data["classes"] if card["shown"] == "newt"]
+    )
+
+
+def test_a_weak_class_is_told_what_would_help(report, awkward):
+    cards = [card for card in report(awkward / "work").data["classes"] if card["accuracy"] is not None]
+    assert "may be about something else" in next(card["advice"] for card in cards if card["shown"] == "<script>")
+    others = [card for card in cards if card["shown"] != "<script>"]
+    assert {(card["accuracy"] < 70, "what tells the two apart" in card["advice"]) for card in others} == {
+        (True, True),
+        (False, False),
+    }
+
+
+def test_the_page_holds_no_local_path(report, awkward, tmp_path):
+    work = shutil.copytree(awkward / "work", tmp_path / "work")
+    (work / "topics.h5").write_bytes((work / "topics.h5").read_bytes()[:900])
+    for options in ([], ["--images", awkward / "photos"], ["--images", tmp_path, "--features", awkward / "f.h5"]):
+        page = report(work, *options)
+        assert tmp_path.parent.name not in page and awkward.name not in page
+        assert "attrtool review work<" in page and "work/model.h5 FEATURES.h5" in page
+
+
 def test_photos_are_found_by_the_notes_of_run_and_never_swapped(report, awkward, tmp_path):
-    folder = shutil.copytree(awkward.folder, tmp_path / "copy")
-    assert "--images IMAGES" in report(folder).section("vocabulary")
-    (folder / ".attrtool").mkdir()
-    (folder / ".attrtool/sources.json").write_text(json.dumps({"images": str(folder / "photos"), "features": "gone"}))
-    assert report(folder).glossary["photos"]
-    for path in (folder / "photos").iterdir():
+    work, photos = (shutil.copytree(awkward / name, tmp_path / name) for name in ("work", "photos"))
+    assert "--images IMAGES" in report(work).section("vocabulary")
+    (work / ".attrtool/sources.json").write_text(json.dumps({"images": str(photos), "features": str(awkward / "f.h5")}))
+    assert all(photo["url"] for photo in report(work).photos("wrong"))
+    for path in photos.iterdir():
         Image.new("RGB", (9, 9)).save(path)
-    page = report(folder)
+    page = report(work)
     assert "data:image/webp" not in page
-    assert "as they were when f.h5 was made" in page.section("overview")
+    assert "have moved or changed" in page.section("figures")
 
 
-def test_top_photos_are_one_to_a_class_and_within_the_budget(monkeypatch):
+def test_the_page_says_when_it_holds_only_some_of_the_photos(report, awkward, monkeypatch):
+    monkeypatch.setattr(album, "MOST_MISTAKES", 2)
+    monkeypatch.setattr(album, "MOST_NEW", 5)
+    page = report(awkward / "work")
+    assert len(page.photos("wrong")) == 2 and "2 of the " in page.section("mistakes")
+    assert "These are 5 of the 48" in page.section("predictions")
+
+
+def test_top_photos_are_one_to_a_class():
     scores, labels = np.array([[0.9, 0.1], [0.8, 0.2], [0.7, 0.3], [0.1, 0.9]]), np.array([0, 0, 1, -1])
-    assert photos.top_rows(scores, labels).tolist() == [[0, 2, 3], [3, 2, 1]]
-    monkeypatch.setattr(photos, "MOST_PHOTOS", 3)
-    assert photos.top_rows(scores, labels).tolist() == [[0, 2], [3, 2]]
+    assert album.top_rows(scores, labels).tolist() == [[0, 2, 3], [3, 2, 1]]
 
 
 def test_a_long_sentence_is_cut_around_its_word():
@@ -221,5 +272,5 @@ def test_a_long_sentence_is_cut_around_its_word():
 
 
 def test_classes_that_would_read_alike_keep_their_names():
-    assert glossary.shown_names(["001.Sooty_Tern"]) == {"001.Sooty_Tern": "Sooty Tern"}
-    assert list(glossary.shown_names(["1.crane", "2.crane"]).values()) == ["1.crane", "2.crane"]
+    assert shown_names(["001.Sooty_Tern"]) == {"001.Sooty_Tern": "Sooty Tern"}
+    assert list(shown_names(["1.crane", "2.crane"]).values()) == ["1.crane", "2.crane"]

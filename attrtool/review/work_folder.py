@@ -1,0 +1,127 @@
+"""The job that `run` left in a work folder, with its real model."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from attrtool import names
+from attrtool.arrays import Indices, Mask
+from attrtool.artifacts.features import Features, row_digests
+from attrtool.errors import AttrtoolError
+from attrtool.inputs.boxes import WHOLE
+from attrtool.inputs.labels import NONE
+from attrtool.methods import augmenting
+from attrtool.model import Model
+from attrtool.pages.classes import Description, describe
+from attrtool.pages.photos import Photo
+from attrtool.photos import read_photos
+from attrtool.pipeline import work
+from attrtool.prediction import sorting, views
+from attrtool.prediction.answers import Answer, answer, verdicts, with_failures
+from attrtool.prediction.classifier import Classifier
+from attrtool.review.job import Labels, Record
+from attrtool.settings.answers import Choices
+from attrtool.stages import ownership
+
+_REASONS = 4
+
+
+class WorkFolder:
+    """Implements `Job`. It reads all that it needs at once, so another `run` can't disturb it."""
+
+    def __init__(self, folder: Path, choices: Choices) -> None:
+        sources = work.read_sources(folder)
+        if not (sources.unlabelled and (folder / work.MODEL).is_file()):
+            raise AttrtoolError(
+                f"{folder}: has no photos to review; make it with `attrtool run ... --unlabelled PHOTOS -o {folder}`"
+            )
+        self.folder, self.choices, self._model = folder, choices, Model.load(folder / work.MODEL)
+        given = read_photos(*map(Path, sources.unlabelled), labelled=False)
+        rows = self._model.features_of(given, choices.device, tolerant=True)
+        if sources.features in sources.unlabelled:  # only its loose photos are to be sorted
+            rows = rows.take(np.flatnonzero(rows.labels < 0))
+        self.rows = replace(rows, matrices=[replace(part, values=part.values[:]) for part in rows.matrices])
+        self.features = [np.asarray(part.values) for part in self.rows.matrices]
+        self.classes, self.groups = self._model.classes, rows.groups or [""] * len(rows.labels)
+        self.photos, self.names = _files(rows, Path(sources.directory))
+        self.examples: dict[int, str] = {}
+        if sources.features and Path(sources.features).is_file():
+            self._add_examples(Features.load(Path(sources.features)), Path(sources.directory))
+        # `run` has taught the model an earlier labels.csv, whose photos it knows by their resolved paths.
+        taught = set(self._model.shots.images)
+        self._taught = [row for row, photo in enumerate(self.photos[: len(self.groups)]) if str(photo.path) in taught]
+        self._digests = row_digests(self.rows.read()).tolist()
+        self._with_classes = lru_cache(1)(lambda new: self._model.with_classes(new, choices.device)[0])
+        logging.getLogger(augmenting.__name__).setLevel(logging.ERROR)  # it would warn again after every answer
+
+    def describe(self, name: str) -> Description:
+        return describe(self._model.associations, self.classes.index(name)) if name in self.classes else Description()
+
+    def digest(self, photo: int) -> int | None:
+        return None if self.rows.file_digests is None else int(self.rows.file_digests[photo])
+
+    def learn(self, labels: Labels) -> "Sorting":
+        # Of two copies of one photo, the one that was labelled last counts, as in `run`.
+        last = {self._digests[row]: row for row in labels if row < len(self._digests)}
+        changes = dict.fromkeys(self._taught, "") | {row: labels[row] for row in last.values()}
+        new = tuple(sorted(set(changes.values()) - {*self.classes, NONE, ""}))
+        model = self._with_classes(new) if new else self._model
+        return Sorting(
+            self, augmenting.relabelled(model, self.rows, changes, self.choices.device) if changes else model
+        )
+
+    def _add_examples(self, features: Features, directory: Path) -> None:
+        """Add the labelled photos that the model was trained on, for the user to compare with."""
+        classes = np.append(names.positions(features.classes, self.classes), -1)[features.labels]
+        rows = np.flatnonzero(np.append(~self._model.unseen, False)[classes])
+        if features.paths:
+            self.examples = {len(self.photos) + place: self.classes[classes[row]] for place, row in enumerate(rows)}
+            photos, shown = _files(features.take(rows), directory)
+            self.photos, self.names = self.photos + photos, self.names + shown
+
+
+class Sorting:
+    """Implements `Opinion`."""
+
+    def __init__(self, job: WorkFolder, model: Model) -> None:
+        self._job, self._model = job, model
+        self._classifier = Classifier(model, "all", job.choices)
+        chances, self.unknown = self._classifier.scores(job.rows)
+        self.classes = [model.classes[row] for row in self._classifier.candidates]
+        self.best, self.scores = chances.argmax(axis=1), chances.max(axis=1)
+        self.verdicts = verdicts(self.scores, self.unknown)
+
+    def worth_asking(self, count: int, eligible: Mask) -> Indices:
+        doubt = (1 - self.scores) * (1 - self.unknown)
+        return self._model.scorers[-1].worth_asking(self._model, self._job.rows, doubt, eligible, count)
+
+    def explain(self, photo: int, top: int, regions: bool = False) -> Record:
+        return dict(next(answer(self._classifier, self._job.rows.take(np.array([photo])), top, _REASONS)))
+
+    def write_spreadsheet(self, path: Path) -> None:
+        views.write(self._answers(self._job.rows), "csv", path)
+
+    def save(self) -> Path:
+        path = self._job.folder / work.PREDICTIONS
+        with ownership.locked(ownership.lock_of(path)), ownership.writing(path):
+            self.write_spreadsheet(path)
+        return path
+
+    def sort_into(self, folder: Path) -> None:
+        rows, photos = self._job.rows, self._job.photos
+        resolved = replace(rows, paths=[str(photo.path) for photo in photos[: len(rows.labels)]])
+        sorting.sort_into(folder, self._answers(resolved))
+
+    def _answers(self, rows: Features) -> Iterator[Answer]:
+        return with_failures(answer(self._classifier, rows), rows, rows, after=True)
+
+
+def _files(features: Features, directory: Path) -> tuple[list[Photo], list[str]]:
+    """Return each row's file, and its name as the user gave it."""
+    given = list(map(str, features.paths or features.names))
+    boxes = [WHOLE] * len(given) if features.boxes is None else [tuple(box) for box in features.boxes.tolist()]
+    return [Photo((directory / name).resolve(), box) for name, box in zip(given, boxes, strict=True)], given
