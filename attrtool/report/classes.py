@@ -57,7 +57,7 @@ def _labelled(folder: Folder, review: Session | None) -> Counter[str]:
         return Counter()
     shots = Counter(model.classes[row] for row in model.shots.labels if row >= 0)
     trained = Counter[str](dict(zip(model.classes, model.image_counts.tolist(), strict=True)))
-    return trained | shots
+    return Counter(trained | shots)
 
 
 def _facts(card: Card, labelled: int, rival: str) -> str:

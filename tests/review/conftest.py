@@ -1,6 +1,6 @@
 import pytest
-from attrtool.inputs.labels import read_labels
 
+from attrtool.inputs.labels import read_labels
 from attrtool.review.session import Session
 from tests.review.drawn import DrawnJob
 

@@ -4,10 +4,11 @@ import random
 import threading
 
 import numpy as np
-from attrtool.inputs.labels import NONE
 
 from attrtool.arrays import softmax, unit
-from attrtool.pages.classes import Credit, Description
+from attrtool.artifacts.tfidf import Credit
+from attrtool.inputs.labels import NONE
+from attrtool.pages.classes import Description
 from attrtool.pages.photos import Photo
 from attrtool.pipeline import demo_data
 
