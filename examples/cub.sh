@@ -21,6 +21,10 @@ else
   attrtool extract-features "$data/images" -o features.h5
 fi
 
-attrtool optimize-assoc assoc.h5 features.h5 -o optimized.h5
-attrtool train-attributes optimized.h5 features.h5 -o model.h5
+assoc=assoc.h5
+if [[ ${ATTRTOOL_RECIPE:-} == paper ]]; then
+  attrtool optimize-assoc assoc.h5 features.h5 -o optimized.h5
+  assoc=optimized.h5
+fi
+attrtool train-attributes "$assoc" features.h5 -o model.h5
 attrtool evaluate zero-shot model.h5 features.h5

@@ -96,8 +96,8 @@ class EncoderSettings(ListingSettings):
     )
     frame: Frame | None = setting(None, _FRAME_HELP, shown="whole; paper: centre")
     # Apart from the options, so that a stage can tell a choice of the user's from the recipe's.
-    usual_backbones: tuple[str, ...] = setting((hub.BACKBONE,), paper=(hub.BACKBONE,))
-    usual_frame: Frame = setting("centre", paper="centre")
+    usual_backbones: tuple[str, ...] = setting(hub.BACKBONES, paper=(hub.BACKBONE,))
+    usual_frame: Frame = setting("whole", paper="centre")
 
 
 @dataclass(frozen=True, kw_only=True)

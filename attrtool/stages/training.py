@@ -138,6 +138,10 @@ def train_attributes(
         )
     if settings.subject and not can_read:
         raise UsageError("--subject needs an encoder that reads text, as the default --backbone does")
+    if can_read:
+        from attrtool.methods import from_descriptions
+
+        return from_descriptions.train(assoc, data, pool, settings)
     from attrtool.methods import on_features
 
     model = on_features.train(assoc, data, settings)
@@ -180,7 +184,7 @@ def augment(
     if not (shots or unlabelled or labels):
         return model.refitted()  # new classes may claim some of the unlabelled photos
     if model.standby or settings.by_autoencoder or model.encoders.kind == "pixel network":
-        hybrid = model.scorer(HybridScorer)
+        hybrid = model.scorer(HybridScorer)  # which refuses a model that can't learn in this way
     few = model.features_of(shots, device) if shots else None
     pool = model.features_of(unlabelled, device, tolerant=True) if unlabelled else None
     model = with_photos(model, few, pool, device)
