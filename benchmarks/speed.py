@@ -101,9 +101,9 @@ def training(_):
 
 
 def images(_):
-    result = extraction.compare(datasets.folder())
-    note = f"lowest cosine {result.lowest_cosine:.4f}"
-    yield f"extract-features, {result.images} photos", Cost(result.seconds), Cost(result.peer_seconds), note
+    with tempfile.TemporaryDirectory() as folder:
+        for result in extraction.Bench(Path(folder), datasets.folder()).centre():
+            yield result.work, Cost(result.ours.seconds), Cost(result.peer.seconds), result.note
 
 
 def rows(start):

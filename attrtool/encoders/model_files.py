@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from attrtool import hub
-from attrtool.encoders.digests import file_digests
+from attrtool.encoders.digests import file_digests, file_states
 from attrtool.errors import AttrtoolError
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -51,4 +52,9 @@ class ModelFiles:
 
 def _digest(folder: Path) -> str:
     paths = sorted({path for pattern in hub.FILES for path in folder.glob(pattern)})
+    return _digest_of_files(tuple(paths), file_states(paths).tobytes())
+
+
+@lru_cache
+def _digest_of_files(paths: tuple[Path, ...], states: bytes) -> str:
     return hashlib.sha256(file_digests(paths).astype("<u8").tobytes()).hexdigest()[:16]

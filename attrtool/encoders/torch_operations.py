@@ -54,6 +54,7 @@ class TorchOperations:
         return functional.gelu(tokens, approximate=approximate)
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
-        query = query.to(key.dtype).expand(len(key), -1, -1)
+        if len(query) < len(key) or query.dtype != key.dtype:
+            query = query.to(key.dtype).expand(len(key), -1, -1).contiguous()
         query, key, value = (one.unflatten(2, (heads, -1)).transpose(1, 2) for one in (query, key, value))
         return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)

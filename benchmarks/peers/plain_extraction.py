@@ -19,7 +19,7 @@ MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0
 
 class Photos:
     def __init__(self, folder):
-        self.paths = sorted(Path(folder).glob("*/*"))
+        self.paths = sorted(Path(folder).iterdir())
 
     def __len__(self):
         return len(self.paths)

@@ -4,17 +4,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from attrtool.arrays import unit
-from attrtool.encoders import devices
-from attrtool.encoders.extraction import extract
+from attrtool.encoders import cache, devices
+from attrtool.encoders.backbones import choose, frame_of
+from attrtool.encoders.extraction import embed_patches, extract
+from attrtool.encoders.library_encoder import LibraryEncoder
 from attrtool.encoders.sentences import embed
+from attrtool.encoders.texts import _tokenizer, embed_texts
 from attrtool.errors import AttrtoolError, Interrupted
 from attrtool.inputs.images import list_images
 from attrtool.methods.al_halah.joint import optimize
 from attrtool.methods.al_halah.networks import fit_network
 from attrtool.settings.training import NetworkSettings
-from tests.encoders.builders import assert_same_network, linear_world, probabilities, save_backbone, signalling
+from tests.encoders.builders import assert_same_network, linear_world, probabilities, signalling
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -46,29 +50,48 @@ def test_auto_takes_the_gpu():
     assert devices.resolve("auto") == devices.resolve("cuda") == torch.device("cuda", 0)
 
 
-@pytest.mark.parametrize("kind", ["dinov2", "vit", "resnet", "swiglu"])
+@pytest.mark.parametrize("kind", ["dinov2", "vit", "siglip", "clip", "resnet", "swiglu"])
 def test_features_match_the_cpus_whatever_the_batch(colours, tiny, kind):
-    images = list_images(colours)
-    many = np.random.default_rng(0).integers(0, 48, 1000)
-    on_gpu = extract(images, [tiny(kind)], "cuda").read()
-    assert (unit(on_gpu) * unit(extract(images, [tiny(kind)], "cpu", float32=True).read())).sum(1).min() > 0.9999
-    np.testing.assert_array_equal(extract(images.take(many), [tiny(kind)], "cuda").read(), on_gpu[many])
+    for number in range(300):  # enough distinct files for several batches, and so for the decoding processes
+        photo = (colours / f"colour {number % 8}/00.png").read_bytes()
+        (colours / f"colour {number % 8}/copy {number:03}.png").write_bytes(photo + bytes(number + 1))
+    images, backbone, few = list_images(colours), choose(tiny(kind).name, 32), np.array([300, 7, 150])
+    squares = np.stack([frame_of(backbone).cut(Image.open(path)) for path in images.paths])
+    on_cpu = LibraryEncoder(backbone, "cpu", "float32").embed_images(squares)
+    on_gpu = extract(images, [backbone], "cuda").read()
+    assert (unit(on_gpu) * unit(on_cpu)).sum(1).min() > 0.9999
+    np.testing.assert_allclose(extract(images, [backbone], "cuda", float32=True).read(), on_cpu, atol=0.01)
+    cache.clear()
+    np.testing.assert_array_equal(extract(images.take(few), [backbone], "cuda").read(), on_gpu[few])
 
 
-def test_text_embeddings_match_the_cpus(tmp_path):
-    import transformers as hf
+@pytest.mark.parametrize("kind", ["siglip", "clip"])
+def test_captions_match_the_cpus(tiny, kind):
+    backbone, texts = choose(tiny(kind).name), ["a red bird", "blue", "bird " * 99]
+    tokens = np.array([text.ids for text in _tokenizer(backbone).encode_batch(texts)])
+    on_cpu = unit(LibraryEncoder(backbone, "cpu", "float32").embed_texts(tokens))
+    assert np.abs(on_cpu[0] - on_cpu[1]).max() > 0.01
+    np.testing.assert_allclose(embed_texts(backbone, texts, "cuda"), on_cpu, atol=0.003)
 
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "red", "blue", "bird"]
-    hf.BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(tmp_path)
-    folder, texts = str(save_backbone(tmp_path, "bert")), ["a red bird", "a blue bird", "bird"]
-    on_gpu, on_cpu = (embed(folder, texts, device) for device in ("cuda", "cpu"))
-    assert np.abs(on_cpu[0] - on_cpu[1]).max() > 1e-2
-    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-5)
+
+def test_patches_match_the_cpus(colours, tiny):
+    backbone, picture = choose(tiny("siglip").name), Image.open(colours / "colour 3/00.png")
+    on_cpu = LibraryEncoder(backbone, "cpu", "float32").embed_patches(frame_of(backbone).cut(picture)[None])
+    np.testing.assert_allclose(embed_patches(backbone, picture, "cuda").reshape(36, -1), unit(on_cpu[0]), atol=0.003)
+
+
+def test_sentences_match_the_cpus(tiny):
+    texts = ["a red bird", "a blue bird", "bird"]
+    on_gpu = embed(tiny("bert").name, texts, "cuda")
+    cache.clear()
+    assert np.abs(on_gpu[0] - on_gpu[1]).max() > 1e-2
+    np.testing.assert_allclose(on_gpu, embed(tiny("bert").name, texts, "cpu"), atol=1e-5)
 
 
 def test_extraction_goes_on_in_smaller_batches(colours, tiny, allow, caplog):
     images, backbone = list_images(colours), replace(tiny(), size=448)
     roomy = extract(images, [backbone], "cuda").read()
+    cache.clear()
     allow(45)
     np.testing.assert_allclose(extract(images, [backbone], "cuda").read(), roomy, atol=0.02)
     assert "out of memory" in caplog.text

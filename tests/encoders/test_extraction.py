@@ -1,3 +1,4 @@
+import multiprocessing
 import resource
 import tracemalloc
 from types import SimpleNamespace
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 
 from attrtool.artifacts.features import Features
-from attrtool.encoders import cache, extraction
+from attrtool.encoders import cache, devices, extraction
 from attrtool.encoders.backbones import choose
 from attrtool.encoders.extraction import extract
 from attrtool.encoders.row_file import RowFile
@@ -50,6 +51,18 @@ def test_several_backbones_give_what_each_gives_alone(colours, tiny):
     assert features.backbones == both
     cache.clear()
     np.testing.assert_array_equal(features.read(), np.hstack([extract(images, [one], "cpu").read() for one in both]))
+
+
+def test_decoding_processes_feed_torch_as_they_would_a_gpu(colours, tiny, monkeypatch):
+    images, both = list_images(colours), [choose(tiny("siglip").name, 40), choose(tiny("resnet").name, 32)]
+    expected = extract(images.take(np.array([47, 2])), both, "cpu", float32=True).read()
+    cache.clear()
+    monkeypatch.setattr(devices, "chosen", lambda _: "cpu:0")  # any other name than cpu is taken for a GPU
+    monkeypatch.setattr(devices, "decoders", lambda _: 2)
+    monkeypatch.setattr("attrtool.encoders.inference.batch_size", lambda *_: 5)
+    monkeypatch.setattr("attrtool.encoders.library_encoder.batch_size", lambda *_: 7)
+    np.testing.assert_allclose(extract(images, both, "auto", float32=True).read([47, 2]), expected, atol=1e-4)
+    assert not multiprocessing.active_children()
 
 
 def test_unreadable_files_are_named_and_labels_stay_aligned(cli, command, colours, tiny, tmp_path):
