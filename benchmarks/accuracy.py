@@ -44,10 +44,6 @@ def top1(model, test, **choices):
     return recognition.zero_shot(Classifier(model, np.unique(test.truth), Choices(**choices)), test)["top1"]
 
 
-def default_model(associations, features):
-    return train(repair(associations, features), features)
-
-
 def lopsided(test, seed):
     """Return a batch whose classes' sizes fall from the largest to a tenth of it."""
     rng, classes = np.random.default_rng(seed), np.unique(test.truth)
@@ -84,12 +80,12 @@ def paper_rows(split):
 
 
 def default_rows(split):
-    model = default_model(split.default, split.features)
+    model = train(split.default, split.features)
     test = unseen_images(model, split)
     yield "Default", top1(model, test)
     yield "Default's forecast", model.forecast.top1
-    yield "Default without optimize-assoc", top1(train(split.default, split.features), test)
-    yield "Default without the text encoder", top1(default_model(split.words_only, split.features), test)
+    yield "Default with three attributes", top1(train(split.three_attributes, split.features), test)
+    yield "Default without the text encoder", top1(train(split.words_only, split.features), test)
     short = recognition.text_length(model, np.unique(test.truth), test, [50], Choices())
     yield "Default, unseen articles cut to 50 words", short["results"][0]["top1"]
     yield "Default, transductive", top1(model, test, transductive=True)
@@ -100,7 +96,7 @@ def default_rows(split):
 
 def generalized_rows(split):
     held = hold_out(split.features, 0.2, seed=0)
-    model = default_model(split.default, split.features.take(np.flatnonzero(~held)))
+    model = train(split.default, split.features.take(np.flatnonzero(~held)))
     every = np.arange(len(model.classes))
     figures = recognition.generalized(Classifier(model, every), scorable(model, split.features, "all"))
     for key in ("seen", "unseen", "harmonic_mean", "area"):
@@ -120,10 +116,9 @@ def table_rows(split):
     table = split.table
     rows = table.weights / np.linalg.norm(table.weights, axis=1, keepdims=True)
     yield "People's table: ESZSL", eszsl(split, lambda names, _: rows[[table.classes.index(name) for name in names]])
-    model = default_model(table, split.features)
+    model = train(table, split.features)
     test = unseen_images(model, split)
     yield "People's table: default", top1(model, test)
-    yield "People's table: default without optimize-assoc", top1(train(table, split.features), test)
     luck = np.random.default_rng(0).random(table.present.shape)
     noisy = np.where(table.present, luck > 0.3, luck < 0.03)
     corrupted, seen = replace(table, present=noisy, weights=noisy.astype(np.float32)), ~table.unseen
@@ -133,7 +128,7 @@ def table_rows(split):
 
 
 def few_shot_rows(split):
-    model = default_model(split.table if split.name == "awa" else split.default, split.features)
+    model = train(split.table if split.name == "awa" else split.default, split.features)
     test, (counts, test_images) = unseen_images(model, split), SHOTS[split.name]
     test_images = min(test_images, np.unique(test.truth, return_counts=True)[1].min() * 3 // 4)
     x, labels = space.standardised(model.scorer(PrototypeScorer).space, test.data.read()), test.data.labels

@@ -80,14 +80,25 @@ class Split:
         return Articles(classes=[entry for entry in articles_of(self.name).classes if entry.name in self.classes])
 
     @cached_property
+    def words(self) -> TfIdf:
+        return tfidf.fit(self.articles, self.unseen, encoder=None)
+
+    @cached_property
     def words_only(self) -> Associations:
-        return mine(tfidf.fit(self.articles, self.unseen, encoder=None), VocabularySettings(), 2)
+        return mine(self.words, VocabularySettings(), 2)
 
     @cached_property
     def default(self) -> Associations:
-        text, classes = self.words_only.text, self.words_only.classes
+        return self._with_embeddings(self.words_only)
+
+    @cached_property
+    def three_attributes(self) -> Associations:
+        return self._with_embeddings(mine(self.words, VocabularySettings(count=3), 2))
+
+    def _with_embeddings(self, associations: Associations) -> Associations:
+        text, classes = associations.text, associations.classes
         views = {view: np.stack([rows[name] for name in classes]) for view, rows in _embeddings(self.name).items()}
-        return replace(self.words_only, text=replace(text, descriptions=replace(text.descriptions, embeddings=views)))
+        return replace(associations, text=replace(text, descriptions=replace(text.descriptions, embeddings=views)))
 
     @cached_property
     def paper(self) -> Associations:

@@ -44,7 +44,11 @@ def main(count):
     logging.disable(logging.WARNING)
     articles = datasets.articles_of("imagenet")
     words = tfidf.fit(articles, encoder=None)
-    rows = [measured("Default recipe", words, topics.fit(words, TopicSettings()), VocabularySettings(count=count))]
+    rows = [
+        measured(
+            "Default recipe", words, topics.fit(words, TopicSettings()), VocabularySettings(count=count, phrases=False)
+        )
+    ]
     words = tfidf.fit(articles, weighting="paper", max_words=500, encoder=None)
     themes = topics.fit(words, TopicSettings(min_articles=1))
     rows += [

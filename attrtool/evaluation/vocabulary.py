@@ -85,7 +85,7 @@ def against_judgements(associations: Associations, judgements: Sequence[tuple[st
     verdicts = defaultdict(list)
     for _, word, verdict in judgements:
         verdicts[stem(word) or word].append(verdict)
-    chosen = {stem(name.lower()) for name in associations.attributes}
+    chosen = {stem(associations.attributes[column].lower()) for column in np.flatnonzero(associations.named_words)}
 
     def share(verdict: str) -> float:
         chances = {word: given.count(verdict) / len(given) for word, given in verdicts.items()}
@@ -100,8 +100,8 @@ def against_judgements(associations: Associations, judgements: Sequence[tuple[st
 
 
 def against_ratings(associations: Associations, ratings: Mapping[str, float]) -> dict[str, Any]:
-    """Return the mean rating of the attributes that have one, and of those among the first 200."""
-    words = [name.lower() for name in associations.attributes]
+    """Return the mean rating of the chosen words that have one, and of those among the first 200."""
+    words = [associations.attributes[column].lower() for column in np.flatnonzero(associations.named_words)]
     rated, first = ([ratings[word] for word in some if word in ratings] for some in (words, words[:_FIRST]))
     if not rated:
         raise AttrtoolError("the ratings have none of the attributes")

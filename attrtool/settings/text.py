@@ -84,7 +84,7 @@ class VocabularySettings(Seeded):
         True, "Take every class's phrases about looks. They cost nothing.", opposite="--no-phrases", paper=False
     )
     background: float = setting(
-        2.5,
+        4.0,
         "Further words for each unit of the budget, which count in a score but are never given as reasons.",
         least=0,
         paper=0.0,

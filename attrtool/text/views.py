@@ -10,7 +10,7 @@ from scipy import sparse
 from attrtool.arrays import Indices, Mask, Vector
 from attrtool.artifacts.tfidf import Reader
 from attrtool.text import english
-from attrtool.text.tokens import Tokens, read, stemmer
+from attrtool.text.tokens import Tokens, read, stemmer_of
 
 # A word's count halves after about 100 words: articles start with what sets their subject apart.
 _FADING_WORDS, _FADING_POWER = 50, 0.6
@@ -34,7 +34,7 @@ def entries(reader: Reader, tokens: Tokens, terms: Indices) -> dict[str, Entries
     amounts = np.ones(len(terms)) if reader.weighting == "paper" else fading(tokens)
     found = {"main": Entries(every, every, terms, amounts)}
     if (reader.language, reader.weighting) == ("english", "fading"):
-        looks = look_numbers(tokens, stemmer(reader.language, reader.weighting))
+        looks = look_numbers(tokens, stemmer_of(reader))
         at = np.flatnonzero(looks >= 0)
         own, near, closeness = look_pairs(tokens, looks)
         keys = pair_keys(terms[near], looks[own])
@@ -53,7 +53,7 @@ def known_pairs(reader: Reader, tokens: Tokens, terms: Indices, articles: Mask) 
     """Return the sorted keys of the pairs that these articles have."""
     if (reader.language, reader.weighting) != ("english", "fading"):
         return np.empty(0, np.int64)
-    looks = look_numbers(tokens, stemmer(reader.language, reader.weighting))
+    looks = look_numbers(tokens, stemmer_of(reader))
     own, near, _ = look_pairs(tokens, looks)
     return np.unique(pair_keys(terms[near], looks[own])[articles[tokens.article[own]]])
 

@@ -1,8 +1,12 @@
+import sys
+
 import numpy as np
 import pytest
 from scipy.stats import entropy
 
+from attrtool import progress
 from attrtool.artifacts.articles import Article, Articles, ClassArticles
+from attrtool.errors import AttrtoolError
 from attrtool.settings.text import TopicSettings
 from attrtool.text import tfidf, topics
 
@@ -45,3 +49,19 @@ def test_both_engines_find_the_themes_and_repeat_themselves(themed, engine):
     np.testing.assert_array_equal(
         found.word_given_topic, topics.fit(themed, TopicSettings(count=10, engine=engine)).word_given_topic
     )
+
+
+@pytest.mark.parametrize("engine", ["gibbs", "gensim"])
+def test_a_long_fit_shows_progress_in_a_log(themed, engine, monkeypatch, caplog):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    with caplog.at_level("INFO", "attrtool"):
+        topics.fit(themed, TopicSettings(count=3, engine=engine, passes=3))
+    assert "topics: 2 of 3" in caplog.text
+
+
+def test_only_its_own_engine_needs_gensim(themed, monkeypatch):
+    for module in ("gensim", "gensim.matutils"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert len(topics.fit(themed, TopicSettings(count=3)).share) == 3
+    with pytest.raises(AttrtoolError, match=r"attrtool\[gensim\]"):
+        topics.fit(themed, TopicSettings(engine="gensim"))

@@ -52,7 +52,7 @@ def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True)
     guesses = [fitted.without(np.searchsorted(teaching, group)) for group in folds.groups]
 
     rehearsals = list(rehearsal.rehearse(training.moments, teaching, fitted, folds, training.rows, seed))
-    seen_link, unseen_link = rehearsal.links(rehearsals)
+    seen_link, unseen_link, lines = rehearsal.calibrate(rehearsals)
 
     by_text, counts = np.zeros_like(training.means), training.moments.counts
     by_text[teaching] = fitted.targets - fitted.dual / np.diag(fitted.precision)[:, None]
@@ -69,7 +69,7 @@ def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True)
         prior=_tuned_prior(training, guesses, seed),
         seen_link=seen_link,
         unseen_link=unseen_link,
-        outside=rehearsal.outside(rehearsals, seen_link, unseen_link),
+        outsider_lines=lines,
         same_class=_same_class(training),
     )
     if forecast:

@@ -6,7 +6,6 @@ import numpy as np
 
 from attrtool.arrays import Array, Matrix, Vector
 
-USUAL_OUTSIDE = np.array([0.5, 1.0])  # what `rehearsal.outside` gives in most jobs
 _LEAST_MISSED = 0.1  # of a guess's error is the text's own, however noisy the photos
 
 
@@ -42,14 +41,14 @@ def text_worth(means: Matrix, guesses: Matrix, counts: Vector, noise: float) -> 
 
 def blended(means: Matrix, counts: Vector, guesses: Matrix, worth: float) -> Matrix:
     """Return each class's mean of so many photos, drawn towards its text's guess, which is `worth` so many."""
-    points: Matrix = guesses + (counts / (counts + worth))[:, None].astype(np.float32) * (means - guesses)
+    points: Matrix = guesses + known(counts, worth)[:, None].astype(np.float32) * (means - guesses)
     return points
 
 
-def sureness(counts: Vector, worth: float) -> Vector:
-    """Return the factor of the logits of seen classes with so many photos. Few leave a point uncertain."""
-    factors: Vector = np.sqrt(counts / np.maximum(counts + worth, 1e-9))
-    return factors
+def known(counts: Vector, worth: float) -> Vector:
+    """Return how far classes with so many training photos have moved from the unseen link to the seen one."""
+    shares: Vector = counts / np.maximum(counts + worth, 1e-9)
+    return shares
 
 
 def link_terms(products: Array, lengths: Array, radius: float) -> Array:
@@ -70,19 +69,24 @@ class ClassPoints:
     bias: Vector
     links: Matrix
     radius: float
+    known: Vector  # how far each class is known by photos, from 0 to 1
 
     @classmethod
-    def linked(cls, points: Matrix, links: Matrix, radius: float) -> "ClassPoints":
+    def linked(cls, points: Matrix, links: Matrix, radius: float, known: Vector) -> "ClassPoints":
         """Take each class's weights of the `link_terms`, of (terms, classes)."""
         lengths = np.linalg.norm(points, axis=1).astype(float)
         bias, at_one = ((links * link_terms(np.array(product), lengths, radius)).sum(axis=0) for product in (0.0, 1.0))
-        return cls(points, (at_one - bias).astype(np.float32), bias.astype(np.float32), links, radius)
+        return cls(points, (at_one - bias).astype(np.float32), bias.astype(np.float32), links, radius, known)
 
-    def losses(self, place: int, image: Vector, parts: Matrix) -> Vector:
-        """Return what one class's logit for a whitened image would lose without each of these parts of its point."""
+    def losses(self, place: int, parts: Matrix) -> tuple[Matrix, Vector]:
+        """Return the weights and bias of what one class's logit would lose without each of these parts of its point."""
         points = np.vstack([self.points[place], self.points[place] - parts]).astype(float)
-        logits: Vector = self.links[:, place] @ link_terms(points @ image, np.linalg.norm(points, axis=1), self.radius)
-        return np.asarray(logits[0] - logits[1:])
+        weights, bias = ClassPoints.linked(points, self.links[:, place, None], self.radius, self.known).form()
+        return weights[0] - weights[1:], bias[0] - bias[1:]
+
+    def shares(self, place: int, parts: Matrix) -> tuple[Matrix, Vector]:
+        """Return the weights and bias of each part's share of one class's logit."""
+        return self.slopes[place] * parts, -self.links[0, place] * (parts @ self.points[place]) / (2 * self.radius**2)
 
     def form(self) -> tuple[Matrix, Vector]:
         """Return the weights, of (classes, width), and the bias."""

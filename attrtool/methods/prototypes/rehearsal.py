@@ -13,25 +13,38 @@ from scipy import optimize, special
 from attrtool.arrays import Array, Indices, Mask, Matrix, Vector, sigmoid, softmax
 from attrtool.methods import space
 from attrtool.methods.folds import Folds
-from attrtool.methods.prototypes import posterior
+from attrtool.methods.prototypes import outsiders, posterior
 from attrtool.methods.prototypes.regression import Regression
 
 _IMAGE_FOLDS = 5
 _FEW_CLASSES = 30  # fewer are rehearsed twice over
-_IMAGES_A_CLASS = 3.0  # that a class is worth as evidence, since its images are far from independent
-# The weights of the distance to a seen class, and of the distance, cosine and constant of an unseen one.
-_USUAL_LINK, _LINK_DEVIATION = np.array([38.0, 4.0, 1.0, -0.5]), np.array([10.0, 6.0, 4.0, 1.0])
-_OUTSIDE_DEVIATION = np.array([1.0, 0.3])
+_IMAGES_A_CLASS = 5.0  # that a class is worth as evidence, since its images are far from independent
+# The weights of the distance to a seen class, and of the distance and the cosine to an unseen one,
+_USUAL_SLOPES, _SLOPES_DEVIATION = np.array([38.0, 4.0, 1.5]), np.array([0.5, 1.2, 1.2])  # and that of their logarithms
+_USUAL_GAP, _GAP_DEVIATION = -0.4, 1.0  # between the levels of unseen and of seen classes
+_BLIND_CONSTANT = -2.5  # of unseen classes, where nothing at all can be hidden
+_LINE_DEVIATION = np.array([1.0, 0.4])
 
 
 @dataclass
 class Rehearsal:
     """Hidden images, scored against classes of which some were hidden."""
 
-    terms: Array  # (4, images, classes) what the links weigh
+    terms: Array  # (4, images, classes) that the three slopes and the unseen classes' constant weigh
     truth: Indices  # (images,)
     weights: Vector  # (images,) such that each class counts alike
     hidden: Mask  # (classes,)
+    # A class with one image can't spare it. As a rival that is never right, it would count against all seen ones.
+    competes: Mask  # (classes,)
+
+    def logits(self, link: Vector) -> Matrix:
+        """Return the logits, of (images, classes), given the weights of the terms."""
+        return np.tensordot(link.astype(np.float32), self.terms, 1)
+
+    @property
+    def own(self) -> Mask:
+        """Each image's class, of (images, classes)."""
+        return np.asarray(self.truth[:, None] == np.arange(len(self.hidden)))
 
 
 def rehearse(
@@ -39,82 +52,110 @@ def rehearse(
 ) -> Iterator[Rehearsal]:
     """Yield rehearsals on the folds' classes, whose images are `rows`."""
     rng, classes = np.random.default_rng(seed), np.unique(folds.labels)
-    own = np.searchsorted(classes, folds.labels)
-    groups = folds.groups
+    own, groups = np.searchsorted(classes, folds.labels), folds.groups
     if len(classes) < _FEW_CLASSES:
         groups = groups + np.array_split(rng.permutation(classes), len(groups))
     turn = np.arange(len(rows)) % _IMAGE_FOLDS
     for number, group in enumerate(groups):
         hidden = np.isin(classes, group) & (len(teaching) - len(group) >= 2)
-        # A class with one image can't spare it. As a rival that is never right, it would count against all seen ones.
         competes = hidden | (moments.counts[classes] > 1)
         asked = competes[own] & (hidden[own] | (turn == number % _IMAGE_FOLDS))
-        if competes.sum() < 2 or not asked.any():
+        if not asked.any():
             continue
         rest = moments.without(rows[asked], folds.labels[asked], classes[hidden])
         if not rest.tells_classes_apart():
             continue
         fitted, means = space.fit(rest)
-        places, counts = np.searchsorted(teaching, classes), rest.counts[classes]
-        guesses = regression.left_out(means[teaching], places, hidden)
+        counts = rest.counts[classes]
+        guesses = regression.left_out(means[teaching], np.searchsorted(teaching, classes), hidden)
         worth = posterior.text_worth(means[classes[~hidden]], guesses[~hidden], counts[~hidden], fitted.noise)
-        points = posterior.blended(means[classes], counts, guesses, worth)[competes]
+        points, known = posterior.blended(means[classes], counts, guesses, worth), posterior.known(counts, worth)
         products = space.whitened(fitted, rows[asked]) @ points.T
-        by_text = posterior.link_terms(products, np.linalg.norm(points, axis=1), fitted.radius)
-        by_images = by_text[:1] * posterior.sureness(counts, worth)[competes]  # which is 0 for a hidden class
+        terms = posterior.link_terms(products, np.linalg.norm(points, axis=1), fitted.radius)
         yield Rehearsal(
-            terms=np.concatenate([by_images, by_text * hidden[competes]]).astype(np.float32),
-            truth=(competes.cumsum() - 1)[own[asked]],
+            terms=np.concatenate([terms[:1] * known, terms * (1 - known)]).astype(np.float32),
+            truth=own[asked],
             weights=(np.where(hidden, 1, _IMAGE_FOLDS) / np.bincount(own))[own[asked]] / len(groups),
-            hidden=hidden[competes],
+            hidden=hidden,
+            competes=competes,
         )
 
 
-def links(rehearsals: list[Rehearsal]) -> tuple[Vector, Vector]:
-    """Return the links of seen and of unseen classes under which the hidden images' own classes are likeliest."""
+def calibrate(rehearsals: list[Rehearsal]) -> tuple[Vector, Vector, Matrix]:
+    """Return the link of seen classes, that of unseen ones, and the lines of `outsiders`."""
+    usual = point = np.append(np.log(_USUAL_SLOPES), _BLIND_CONSTANT)
+    for _ in range(2):
+        if any(one.hidden.any() for one in rehearsals):
+            usual = np.append(usual[:3], _fair_constant(rehearsals, np.exp(point[:3])))
+        point = _likeliest(rehearsals, point, usual)
+    link = np.append(np.exp(point[:3]), point[3])
+    # Adding a number to all logits changes no score. This one makes them log-odds against any other class.
+    shift = -_level(rehearsals, link, hidden=True) if any(one.hidden.any() for one in rehearsals) else -link[3]
+    lines = np.stack([_line(rehearsals, link, shift, hidden) for hidden in (False, True)])
+    return np.array([link[0], 0, shift]), link[1:] + np.array([0, 0, shift]), lines
 
-    def loss(link: Vector) -> tuple[float, Vector]:
-        total, gradient = _pull(link, _USUAL_LINK, _LINK_DEVIATION)
+
+def _likeliest(rehearsals: list[Rehearsal], start: Vector, usual: Vector) -> Vector:
+    """Return the slopes' logarithms and the constant under which the hidden images' own classes are likeliest."""
+
+    def loss(point: Vector) -> tuple[float, Vector]:
+        link, total, gradient = np.append(np.exp(point[:3]), point[3]), 0.0, np.zeros(4)
         for one in rehearsals:
-            chances, right = softmax(_logits(link, one)), (np.arange(len(one.truth)), one.truth)
+            chances = softmax(np.where(one.competes, one.logits(link), -np.inf))
+            right = np.arange(len(one.truth)), one.truth
             total -= one.weights @ np.log(chances[right])
             chances[right] -= 1
             gradient += np.tensordot(one.terms, chances * one.weights[:, None].astype(np.float32), 2)
-        return total, gradient
+        pull, by_pull = _pull(point, usual, np.append(_SLOPES_DEVIATION, _GAP_DEVIATION))
+        return total + pull, gradient * np.append(link[:3], 1) + by_pull
 
-    bounds = [(1, None), (1, None), (0, None), (None, None)]
-    link = optimize.minimize(loss, _USUAL_LINK, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x
-    return np.array([link[0], 0, 0]), link[1:]
+    bounds, options = [(-9, 9)] * 3 + [(None, None)], {"ftol": 1e-6}
+    return np.asarray(optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
 
 
-def outside(rehearsals: list[Rehearsal], seen_link: Vector, unseen_link: Vector) -> Vector:
-    """Return the intercept and slope from an image's support to the log-odds that its class is no candidate.
+def _level(rehearsals: list[Rehearsal], link: Vector, hidden: bool) -> float:
+    """Return the log of the mean exp(logit) of the hidden classes, or of the others, for images that are not theirs."""
+    logits = np.concatenate([one.logits(link)[(one.hidden == hidden) & ~one.own] for one in rehearsals])
+    return float(special.logsumexp(logits) - np.log(len(logits))) if len(logits) else float(link[3])
 
-    The support is the log of the candidates' mean exp(logit). Each image is tried with its own class among the
-    candidates, and without.
+
+def _fair_constant(rehearsals: list[Rehearsal], slopes: Vector) -> float:
+    """Return the constant at which seen and unseen classes claim other classes' images alike.
+
+    Where every class has one image, nothing else says how the two kinds compare.
     """
-    supports, is_outside, weights = [np.empty(0)], [np.empty(0)], [np.empty(0)]
+    seen, unseen = (_level(rehearsals, np.append(slopes, 0), hidden) for hidden in (False, True))
+    known = np.concatenate([1 - one.terms[3, 0, ~one.hidden] for one in rehearsals]).mean()
+    return float((seen - unseen + _USUAL_GAP) / known)
+
+
+def _line(rehearsals: list[Rehearsal], link: Vector, shift: float, hidden: bool) -> Vector:
+    """Fit one line of `outsiders`. Images of that kind of class lie inside, and any without its own class outside."""
+    inside, outside = [np.empty((2, 0))], [np.empty((2, 0))]
     for one in rehearsals:
-        logits, own = _logits(np.append(seen_link[0], unseen_link), one), np.eye(len(one.hidden), dtype=bool)[one.truth]
-        for among, absent in ((np.ones_like(own), 0), (~own, 1)):
-            supports.append(special.logsumexp(logits, axis=1, b=among / among.sum(axis=1, keepdims=True)))
-            is_outside.append(np.full(len(own), absent))
-            weights.append(one.weights / 2)
-    support, answers, weight = map(np.concatenate, (supports, is_outside, weights))
+        logits, kind = one.logits(link) + shift, one.hidden == hidden
+        for cases, among, wanted in (
+            (inside, kind & np.ones_like(one.own), kind[one.truth]),
+            (outside, kind & ~one.own, one.hidden[one.truth] & (kind & ~one.own).any(axis=1)),
+        ):
+            cases.append(np.stack([outsiders.support(logits[wanted], among[wanted]), one.weights[wanted]]))
+    sides, usual = [np.hstack(inside), np.hstack(outside)], outsiders.USUAL_LINES[int(hidden)]
+    mass = min(weights.sum() for _, weights in sides)  # of each side, so that the odds are even
+    if not mass:
+        return np.asarray(usual)
 
     def loss(line: Vector) -> tuple[float, Vector]:
-        total, gradient = _pull(line, posterior.USUAL_OUTSIDE, _OUTSIDE_DEVIATION)
-        odds = line[0] - line[1] * support
-        errors = weight * (sigmoid(odds) - answers)
-        total += weight @ (np.logaddexp(0, odds) - answers * odds)
-        return total, gradient + np.array([errors.sum(), -errors @ support])
+        total, gradient = _pull(line, usual, _LINE_DEVIATION)
+        for sign, (support, weights) in zip((-1, 1), sides, strict=True):
+            wrong, weights = sign * (line[0] + line[1] * support), weights * mass / weights.sum()
+            errors = sign * weights * sigmoid(wrong)
+            total, gradient = (
+                total + weights @ np.logaddexp(0, wrong),
+                gradient + np.array([errors.sum(), errors @ support]),
+            )
+        return total, gradient
 
-    line: Vector = optimize.minimize(loss, posterior.USUAL_OUTSIDE, jac=True, method="L-BFGS-B").x
-    return line
-
-
-def _logits(link: Vector, rehearsal: Rehearsal) -> Matrix:
-    return np.tensordot(link.astype(np.float32), rehearsal.terms, 1)
+    return np.asarray(optimize.minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=[(None, None), (0, None)]).x)
 
 
 def _pull(values: Vector, usual: Vector, deviation: Vector) -> tuple[float, Vector]:

@@ -9,7 +9,7 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, Vector, class_sums, padded, sigmoid
 from attrtool.artifacts.features import Features
 from attrtool.methods import ridge, space
-from attrtool.methods.prototypes import posterior, transduction
+from attrtool.methods.prototypes import outsiders, posterior, transduction
 from attrtool.methods.prototypes.directions import Directions
 from attrtool.methods.prototypes.posterior import ClassPoints, PriorCovariance
 from attrtool.methods.space import Space
@@ -47,7 +47,7 @@ class PrototypeScorer(Scorer):
     same_class: Vector  # slope and intercept from two images' cosine to the log-odds that they share a class
     ridge: float = 0.0  # of the regression
     text_worth: float = 0.0  # in training images, for a seen class's point
-    outside: Vector = field(default_factory=posterior.USUAL_OUTSIDE.copy)  # as `rehearsal.outside` gives it
+    outsider_lines: Matrix = field(default_factory=outsiders.USUAL_LINES.copy)
     usual: UsualRows | None = None
     evidence: Evidence | None = None
     dimensions: int = 50  # the most that `encode` adds to the attributes
@@ -111,16 +111,16 @@ class PrototypeScorer(Scorer):
     ) -> ClassPoints:
         """Update the classes' points by the shots, and by further photos with these sums and counts."""
         points, unseen = self.points[classes], model.unseen[classes]
-        trained, known = (model.image_counts[classes] + self.text_worth).astype(np.float32), (~unseen).astype(float)
+        trained, removed = (model.image_counts[classes] + self.text_worth).astype(np.float32), np.zeros(len(classes))
         if self.evidence:
             sums, counts = sums + self.evidence.sums[classes], counts + self.evidence.counts[classes]
         if isinstance(sums, np.ndarray) and isinstance(counts, np.ndarray):
             updated, removed = posterior.update(points, sums, counts, self.prior, self.space.noise)
             pooled = (trained[:, None] * points + sums) / np.maximum(trained + counts, 1)[:, None]
-            points, known = np.where(unseen[:, None], updated, pooled).astype(np.float32), np.where(unseen, removed, 1)
-        sureness = np.where(unseen, 1, posterior.sureness(model.image_counts[classes] + counts, self.text_worth))
-        links = np.outer(self.seen_link, known * sureness) + np.outer(self.unseen_link, 1 - known)
-        return ClassPoints.linked(points, links, self.space.radius)
+            points = np.where(unseen[:, None], updated, pooled).astype(np.float32)
+        known = np.where(unseen, removed, posterior.known(model.image_counts[classes] + counts, self.text_worth))
+        links = np.outer(self.seen_link, known) + np.outer(self.unseen_link, 1 - known)
+        return ClassPoints.linked(points, links, self.space.radius, known)
 
     def kept(self, model: Model, row: int, directions: Matrix) -> Matrix:
         """Return what stays in a class's point of these parts of its guess, given its labelled images."""

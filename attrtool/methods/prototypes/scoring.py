@@ -1,7 +1,7 @@
 """The prototypes at work: logits, the chance that no candidate is right, and the terms of a logit."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from attrtool.arrays import Indices, Matrix, Vector, sigmoid
 from attrtool.artifacts.features import Features
 from attrtool.methods import space
 from attrtool.methods.pairing import warn_of_ties
-from attrtool.methods.prototypes import transduction
+from attrtool.methods.prototypes import outsiders, transduction
 from attrtool.methods.prototypes.directions import Directions
 from attrtool.methods.prototypes.posterior import ClassPoints
 from attrtool.methods.prototypes.scorer import PrototypeScorer
@@ -22,9 +22,20 @@ from attrtool.settings.answers import Choices
 if TYPE_CHECKING:  # it needs SciPy, whose import would slow every plain answer
     from attrtool.methods.prototypes.terms import Guess, Guesses
 
-_OUTSIDE_ODDS = 0.2  # beforehand, that an image shows none of the candidates
-_FAINTEST_PHRASE = 0.3  # the presence below which a phrase is no reason
+_FAINTEST_PHRASE = 0.5
 _NEIGHBOURS = 3
+
+
+@dataclass
+class _Account:
+    """A candidate's terms as linear functions of a whitened image: one for each attribute, then one for each key."""
+
+    attributes: Indices  # an attribute's term is what the logit would lose without it
+    faintest: Vector  # the presence below which each is no reason
+    keys: list[str]
+    weights: Matrix
+    bias: Vector
+    shots: Indices
 
 
 class PrototypeScoring(Scoring):
@@ -38,9 +49,10 @@ class PrototypeScoring(Scoring):
             by_attributes = self._binary.stated @ self._binary.directions + scorer.intercept
             points = np.where((model.unseen & model.described)[:, None], by_attributes, scorer.points)
             self._scorer = replace(scorer, points=points)
-        self._weights, self._bias = self._scorer.class_points(model, candidates).form()
+        self._classes = self._scorer.class_points(model, candidates)
+        self._weights, self._bias = self._classes.form()
         self._batch: transduction.Batch | None = None
-        self._guessed: dict[int, Guess] = {}
+        self._accounts: dict[int, _Account] = {}
         warn_of_ties(model.classes, candidates, self._weights)
 
     def represent(self, rows: Matrix) -> Matrix:
@@ -58,16 +70,13 @@ class PrototypeScoring(Scoring):
     def unknown(self, rows: Matrix, logits: Matrix) -> Vector:
         # A batch spreads its images over the candidates whatever they show, so each image is judged alone.
         logits = self._alone(space.whitened(self._scorer.space, rows)) if self._batch else logits
-        best = logits.max(axis=1)
-        support = best + np.log(np.exp(np.maximum(logits - best[:, None], -60)).mean(axis=1))
-        support -= self._scorer.seen_link[2]  # a constant in every logit
-        intercept, slope = self._scorer.outside
-        chances: Vector = sigmoid(np.log(_OUTSIDE_ODDS) + intercept - slope * support)
-        if usual := self._scorer.usual:
-            foreign = usual.foreignness(space.as_histograms(rows, self._scorer.space.histogram))
-            # Shots may show a kind of thing that training never did, and then an image that fits them well is known.
-            chances += (1 - chances) * foreign * (sigmoid(-support) if self.model.shots else 1)
-        return chances
+        chances = outsiders.chances(logits, self._classes.known, self._scorer.outsider_lines)
+        if not (usual := self._scorer.usual):
+            return chances
+        foreign = usual.foreignness(space.as_histograms(rows, self._scorer.space.histogram))
+        if self.model.shots:  # they may show a kind of thing that training never did
+            foreign *= sigmoid(-outsiders.support(logits, np.ones(logits.shape[1])))
+        return np.asarray(chances + (1 - chances) * foreign)
 
     def adapt(self, batch: Features, log_prior: Vector) -> None:
         def refit(sums: Matrix | float = 0.0, counts: Vector | float = 0.0) -> transduction.LinearForm:
@@ -92,24 +101,38 @@ class PrototypeScoring(Scoring):
 
     def _terms(self, image: Vector, presences: Vector, column: int) -> Terms:
         """Return the terms of a candidate's logit, before any unlabelled images."""
-        row, classes, guess = self.candidates[column], self._labelled, self._guess(column)
-        pull = classes.slopes[column] * image
-        # An attribute also lengthens the point, which has a price. Its term is what the logit would lose without it.
-        contributions = classes.losses(column, image, guess.directions)
-        other = {name: float(direction @ pull) for name, direction in guess.sums.items()}
-        rest = float(classes.points[column] @ pull) - sum(other.values())
-        other["remaining attributes"] = other.pop("attributes", 0.0) - float(contributions.sum())
-        shots = np.flatnonzero(self.model.shots.labels == row)
-        other["examples" if len(shots) or not self.model.unseen[row] else "non-semantic"] = rest
-        shown = presences[guess.attributes]
-        faint = self._phrases[guess.attributes] & (shown < _FAINTEST_PHRASE)
+        if column not in self._accounts:
+            self._accounts[column] = self._account(column)
+        own = self._accounts[column]
+        values, shown = own.weights @ image + own.bias, presences[own.attributes]
+        contributions = values[: len(shown)]
+        other = dict(zip(own.keys, values[len(shown) :].tolist(), strict=True))
+        other["remaining attributes"] -= float(contributions.sum())
         return Terms(
-            attributes=guess.attributes,
+            attributes=own.attributes,
             contributions=contributions,
-            expected=~(faint & (contributions > 0)),
+            expected=(shown >= own.faintest) | (contributions <= 0),
             presences=shown,
-            other=other | {"constant": float(classes.bias[column])},
-            neighbours=self._neighbours(image, shots) if len(shots) else None,
+            other=other | {"constant": float(self._labelled.links[2, column])},
+            neighbours=self._neighbours(image, own.shots) if len(own.shots) else None,
+        )
+
+    def _account(self, column: int) -> _Account:
+        model, row, classes = self.model, self.candidates[column], self._labelled
+        guess, shots = self._guess(row), np.flatnonzero(model.shots.labels == row)
+        # What is left of the guess in the point, once the class's photos have had their say.
+        sums, directions = (
+            self._scorer.kept(model, row, part) for part in (np.stack([*guess.sums.values()]), guess.directions)
+        )
+        shares = classes.shares(column, np.vstack([sums, classes.points[column] - sums.sum(axis=0)]))
+        losses = classes.losses(column, directions)
+        return _Account(
+            attributes=guess.attributes,
+            faintest=_FAINTEST_PHRASE * model.associations.phrases[guess.attributes],
+            keys=[*guess.sums, "examples" if len(shots) or not model.unseen[row] else "non-semantic"],
+            weights=np.vstack([losses[0], shares[0]]).astype(np.float32),
+            bias=np.concatenate([losses[1], shares[1]]).astype(float),
+            shots=shots,
         )
 
     def _neighbours(self, image: Vector, shots: Indices) -> list[dict[str, object]]:
@@ -117,22 +140,17 @@ class PrototypeScoring(Scoring):
         nearest = np.argsort(distances, kind="stable")[:_NEIGHBOURS]
         return [{"image": self.model.shots.images[shots[one]], "distance": float(distances[one])} for one in nearest]
 
-    def _guess(self, column: int) -> "Guess":
-        """Return what is left of a candidate's guess in its point, once its photos have had their say."""
-        from attrtool.methods.prototypes.terms import Guess
+    def _guess(self, row: int) -> "Guess":
+        from attrtool.methods.prototypes.terms import ATTRIBUTES, Guess
 
-        if column not in self._guessed:
-            model, row = self.model, self.candidates[column]
-            guess = Guess(np.empty(0, int), self._scorer.points[:0], {})
-            if self.choices.binary and model.unseen[row] and model.described[row]:
-                stated, directions = self._binary.stated[row], self._binary.directions
-                own = np.flatnonzero(model.associations.present[row] & ~model.associations.background & (stated > 0))
-                guess = Guess(own, stated[own, None] * directions[own], {"attributes": stated @ directions})
-            elif model.described[row] and (model.unseen[row] or self._scorer.text_worth):
-                guess = self._guesses.of(row)
-            sums = {name: self._scorer.kept(model, row, one[None])[0] for name, one in guess.sums.items()}
-            self._guessed[column] = Guess(guess.attributes, self._scorer.kept(model, row, guess.directions), sums)
-        return self._guessed[column]
+        model, points = self.model, self._scorer.points
+        if not model.described[row] or not (model.unseen[row] or self._scorer.text_worth):
+            return Guess(np.empty(0, int), points[:0], {ATTRIBUTES: np.zeros(points.shape[1])})
+        if not (self.choices.binary and model.unseen[row]):
+            return self._guesses.of(row)
+        stated, directions = self._binary.stated[row], self._binary.directions
+        own = np.flatnonzero(model.associations.present[row] & ~model.associations.background & (stated > 0))
+        return Guess(own, stated[own, None] * directions[own], {ATTRIBUTES: stated @ directions})
 
     @cached_property
     def _guesses(self) -> "Guesses":
@@ -147,10 +165,6 @@ class PrototypeScoring(Scoring):
     @cached_property
     def _shots(self) -> Matrix:
         return space.whitened(self._scorer.space, self.model.shots.rows)
-
-    @cached_property
-    def _phrases(self) -> Vector:
-        return self.model.associations.phrases
 
     @cached_property
     def _detect(self) -> Callable[[Matrix], Matrix]:

@@ -14,14 +14,17 @@ from attrtool.methods.prototypes import regression, similarity
 from attrtool.model import Classes
 from attrtool.text import parts, views
 
+ATTRIBUTES = "remaining attributes"  # the key of all attributes together, from which an explanation takes its reasons
+_LEAST_LEFT = 1e-3
+
 
 @dataclass
 class Guess:
     """What a class's description adds to its point, among the whitened features."""
 
     attributes: Indices  # those that can be given as reasons
-    directions: Matrix  # (those, width)
-    sums: dict[str, Vector]  # that of all `attributes`, and that of each view of the text encoder
+    directions: Matrix  # (those, width) what the guess would lose without each
+    sums: dict[str, Vector]  # that of all attributes, and that of each view of the text encoder
 
 
 class Guesses:
@@ -51,7 +54,7 @@ class Guesses:
         return kernel
 
     def _by_words(self, row: int) -> tuple[Indices, Matrix, dict[str, Vector]]:
-        """Return the attributes that can be reasons, each one's part of the kernel's row, and the larger sums."""
+        """Return the attributes that can be reasons, what the kernel's row owes to each, and the larger sums."""
         associations = self._model.associations
         text = associations.text
         assert text
@@ -62,12 +65,15 @@ class Guesses:
         kernels, total = np.zeros((len(attributes), len(self._teaching))), np.zeros(len(self._teaching))
         for view, own in parts.of_class(text, row).items():
             rows, stored = self._views[view].rows, text.descriptions.words[view].row(row).data
-            # A view may have been scaled to length 1.
-            scale = self._weights[view] * views.lengths(rows[[row]])[0] / max(np.linalg.norm(stored), 1e-12)
-            kernels += scale * (own[attributes] @ rows.T).toarray()[:, self._teaching]
-            total += scale * (rows @ own.sum(axis=0))[self._teaching]
+            own = own * (views.lengths(rows[[row]])[0] / max(np.linalg.norm(stored), 1e-12))  # as the view scales it
+            products, whole = (own[attributes] @ rows.T).toarray(), self._kernel(view, row)
+            rest = whole - self._weights[view] * products[:, self._teaching]
+            # Without an attribute, the rest of the row would be scaled back to length 1.
+            left = 1 - 2 * products[:, row] + views.lengths(own[attributes]) ** 2
+            kernels += whole - rest / np.sqrt(np.maximum(left, _LEAST_LEFT))[:, None]
+            total += self._weights[view] * (rows @ own.sum(axis=0))[self._teaching]
         embedded = {view: self._kernel(view, row) for view in text.descriptions.embeddings}
-        return attributes, kernels, {"attributes": total, **embedded}
+        return attributes, kernels, {ATTRIBUTES: total, **embedded}
 
     def _by_table(self, row: int) -> tuple[Indices, Matrix, dict[str, Vector]]:
         attributes = np.flatnonzero(self._model.associations.present[row] & (self._views["table"].rows[row] > 0))
@@ -75,4 +81,4 @@ class Guesses:
             self._weights[name] * view.parts(row, attributes, self._teaching) for name, view in self._views.items()
         )
         total = sum(self._kernel(name, row) for name in self._views)
-        return attributes, np.asarray(kernels), {"attributes": np.asarray(total)}
+        return attributes, np.asarray(kernels), {ATTRIBUTES: np.asarray(total)}

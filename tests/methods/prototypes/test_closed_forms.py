@@ -28,6 +28,8 @@ def test_kernel_regression_and_its_leave_out_forms_equal_refitting(rng):
     np.testing.assert_allclose(fitted.without(np.array([1, 4, 7])), refitted([1, 4, 7])[[1, 4, 7]])
     own, rival = fitted.without_pairs(2, np.array([5, 9]))
     np.testing.assert_allclose([own[1], rival[1]], refitted([2, 9])[[2, 9]])
+    other_targets = regression.solve(x @ x.T, 0.7, -y).left_out(y, np.array([1, 4, 7]), np.array([True, True, False]))
+    np.testing.assert_allclose(other_targets, [*refitted([1, 4])[[1, 4]], refitted([1, 4, 7])[7]], rtol=1e-5)
 
 
 def test_the_tuning_loss_has_the_right_gradient(rng):
@@ -77,6 +79,24 @@ def test_streamed_moments_equal_the_direct_ones(rng, monkeypatch):
     )
     np.testing.assert_allclose(moments.means, [x[labels == c].mean(0, dtype=float) for c in range(3)])
     np.testing.assert_allclose(moments.covariance(), np.cov(x[labels >= 0].T), atol=0.06)
+
+
+def test_moments_without_some_rows_equal_those_of_the_rest(rng):
+    x, labels, gone = rng.normal(size=(30, 4)).astype(np.float32), np.arange(30) % 3, np.array([0, 1, 3, 7])
+    features = Features(matrices=[FeatureMatrix(x)], labels=labels, classes=list("abc"))
+    found = space.measure(features, labels, 3, "none").without(x[gone], labels[gone], np.empty(0, int))
+    expected = space.measure(features, np.where(np.isin(np.arange(30), gone), -1, labels), 3, "none")
+    for part in ("counts", "means", "within"):
+        np.testing.assert_allclose(getattr(found, part), getattr(expected, part), atol=1e-5)
+
+
+@pytest.mark.parametrize("images", [10, 200])
+def test_the_noise_is_that_of_new_images_however_few_were_fitted_on(rng, images):
+    labels, means = np.arange(5 * images) % 5, rng.normal(size=(5, 100))
+    fitted, new = (means[labels] + rng.normal(size=(2, len(labels), 100))).astype(np.float32)
+    features = Features(matrices=[FeatureMatrix(fitted)], labels=labels, classes=list("abcde"))
+    whitened, _ = space.fit(space.measure(features, labels, 5, "none"))
+    assert whitened.noise == pytest.approx(((new - means[labels]) @ whitened.whitening).var(), rel=0.1)
 
 
 def test_the_logistic_predictor_equals_scikit_learns(rng):
