@@ -72,8 +72,7 @@ class Album:
         """Add the photos that were there to be sorted, or an even share of each class's."""
         fit, job = review.fit, review.job
         places = np.array([self._rows.get(fit.place(photo), -1) for photo in range(review.count)])
-        chosen = spread(np.arange(review.count), places, self._rng, MOST_NEW).tolist()
-        for photo in sorted(chosen, key=lambda photo: (photo in fit.labels, -fit.confidences[photo])):
+        for photo in spread(np.arange(review.count), places, self._rng, MOST_NEW).tolist():
             is_labelled, place = photo in fit.labels, int(places[photo])
             entry = Entry(
                 name=_without_folders(job.names[photo]),
@@ -90,10 +89,11 @@ class Album:
         """Add each attribute's top-scoring photos while there is room, and return their places among the entries."""
         room = len(self.entries) + MOST_FOR_ATTRIBUTES
         places: list[list[int]] = [[] for _ in range(sampled.scores.shape[1])]
-        for rows in top_rows(sampled.scores, sampled.data.labels).T.tolist():
-            for own, row in zip(places, rows, strict=True):
+        detected = np.flatnonzero(np.ptp(sampled.scores, axis=0) > 0)  # for the others, no photo is the top one
+        for rows in top_rows(sampled.scores[:, detected], sampled.data.labels).T.tolist():
+            for column, row in zip(detected, rows, strict=True):
                 if row in self._of_sample or len(self.entries) < room:
-                    own.append(self._sampled_place(sampled, row, images))
+                    places[column].append(self._sampled_place(sampled, row, images))
         return places
 
     def add_pictures(self) -> list[str]:
@@ -147,7 +147,8 @@ def top_rows(scores: Matrix, labels: Indices) -> Indices:
 
 def _short(reason: dict[str, Any]) -> dict[str, Any]:
     sentence = reason.get("sentence") and excerpt(reason["sentence"], reason["attribute"])
-    return {"attribute": reason["attribute"], "contribution": round(reason["contribution"], 2), "sentence": sentence}
+    numbers = {key: round(reason[key], 2) for key in ("contribution", "presence")}
+    return {"attribute": reason["attribute"], "sentence": sentence, **numbers}
 
 
 def _without_folders(name: str) -> str:

@@ -9,7 +9,7 @@ from attrtool.pages.classes import Description, describe, shown_names
 from attrtool.report.folder import Folder
 from attrtool.review.session import Session
 
-WEAK_PERCENT = 70
+WEAK_PERCENT = 80
 _FEWEST_NEW = 3  # below which doubtful photos say little about their class
 
 
@@ -62,12 +62,13 @@ def _labelled(folder: Folder, review: Session | None) -> Counter[str]:
 
 def _facts(card: Card, labelled: int, rival: str) -> str:
     words = "its description" if card.text else "its name"
-    facts = f"Learned from {words} and {_photos(labelled, 'labelled')}." if labelled else f"Learned from {words} alone."
+    photos = "photo" if labelled == 1 else "photos"
+    facts = f"Learned from {words} and {labelled:,} labelled {photos}." if labelled else f"Learned from {words} alone."
     if rival:
         facts += f" When it is missed, it is mostly taken for {rival}."
     if card.counts:
         verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in card.counts.most_common())
-        facts += f" It has {_photos(card.counts.total(), 'new')}: {verdicts}."
+        facts += f" New photos: {verdicts}."
     return facts
 
 
@@ -84,7 +85,3 @@ def _advice(card: Card, labelled: int, rival: str, is_doubted: bool) -> str:
     if rival:
         return f"{label} and of {rival}, or add to its description what tells the two apart."
     return f"Most of its new photos are doubtful. {label}." if is_doubtful else f"{label}."
-
-
-def _photos(count: int, kind: str) -> str:
-    return f"{count:,} {kind} photo{'' if count == 1 else 's'}"

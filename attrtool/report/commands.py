@@ -2,14 +2,19 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from attrtool.photos import FrozenEncoders, extraction_options
-from attrtool.report.folder import Folder
+from attrtool.report.folder import Folder, has_unseen_shots
+from attrtool.report.results import Result
 from attrtool.report.sampled_evaluation import SampledEvaluation
 
+_FEWEST_TO_SPLIT = 4  # images of a class
 _NAMES = {
     "articles": "articles.json",
     "tfidf": "tfidf.h5",
@@ -85,7 +90,7 @@ def commands(folder: Folder, sampled: SampledEvaluation | None) -> dict[str, Com
     again = "report {work} --images {images}"
     return {
         **{kind: lines(stage) for kind, stage in _STAGES.items()},
-        **{protocol: evaluation(protocol, "{model} {tested}") for protocol in ("zero-shot", "attributes")},
+        "attributes": evaluation("attributes", "{model} {tested}"),
         **{protocol: evaluation(protocol, "{text_model} {tested}") for protocol in ("few-shot", "text-length")},
         "ndcg": evaluation("vocabulary", "{associations} --hierarchy HIERARCHY.txt"),
         "generalized": evaluation("generalized", "{model} HELD_OUT_IMAGES")
@@ -109,6 +114,27 @@ def commands(folder: Folder, sampled: SampledEvaluation | None) -> dict[str, Com
             out="photos.h5",
         ),
     }
+
+
+def experiments(folder: Folder, sampled: SampledEvaluation | None, results: Sequence[Result]) -> list[str]:
+    """Return the names of the commands for the experiments that the folder lacks, and has the images for."""
+    if not (model := folder.model):
+        return []
+    counts = np.bincount(sampled.truth[sampled.truth >= 0], minlength=len(model.classes)) if sampled else np.empty(0)
+    unseen, seen = (counts[(counts > 0) & side] if sampled else counts for side in (model.unseen, ~model.unseen))
+    can_test = (sampled and sampled.zero_shot) or (model.encoders.kind == "pixel network" and model.unseen.any())
+    before_shots, text = next(iter(folder.models.values())), model.associations.text
+    has_articles = text and len(text.descriptions.bare()) < len(model.classes)
+    possible = {
+        "few-shot": len(unseen) > 1 and unseen.min() > 1,
+        "text-length": can_test and has_articles and not has_unseen_shots(before_shots),
+        "ndcg": not model.unseen.all() and model.associations.attributes,
+        "generalized": can_test and (not sampled or sampled.held_out),
+        "holdout": can_test and sampled and not sampled.held_out and len(seen) > 1 and seen.min() >= _FEWEST_TO_SPLIT,
+    }
+    done = {"ndcg" if "ndcg" in result.figures else result.protocol for result in results}
+    done |= {"holdout"} if "generalized" in done else set()
+    return [name for name, is_possible in possible.items() if is_possible and name not in done]
 
 
 def _word(path: Path | None, home: Path, placeholder: str = "") -> str:

@@ -70,6 +70,11 @@ class Folder:
         self.notes.append(note.replace(f"{self.path}/", "") if self.path.parts else note)
 
 
+def has_unseen_shots(model: Model) -> bool:
+    """Return whether a model has had labelled photos of a class that it was not trained on."""
+    return bool(model.unseen[model.shots.of_classes().labels].any())
+
+
 def read_folder(
     path: Path,
     *,

@@ -16,8 +16,8 @@ from attrtool.pages.classes import is_web_address
 from attrtool.report import figures, glossary
 from attrtool.report.album import Album
 from attrtool.report.classes import WEAK_PERCENT, cards
-from attrtool.report.commands import commands
-from attrtool.report.folder import Folder
+from attrtool.report.commands import commands, experiments
+from attrtool.report.folder import Folder, has_unseen_shots
 from attrtool.report.results import Result, gather
 from attrtool.report.sampled_evaluation import SampledEvaluation, try_model
 from attrtool.review.session import Session
@@ -65,6 +65,7 @@ def render(folder: Folder, choices: Choices, review: Session | None = None) -> s
         data=msgspec.to_builtins({"classes": class_cards, "photos": album.entries, "attributes": attributes}),
         changes=glossary.changes(associations) if associations and associations.initial is not None else None,
         topic_words=_topic_words(folder.topics) if folder.topics else [],
+        experiments=experiments(folder, sampled, results),
         commands=commands(folder, sampled),
     )
 
@@ -97,7 +98,7 @@ def _album(
         album.add_new(review)
     if sampled and sampled.data.images and folder.images and folder.associations:
         for column, places in enumerate(album.add_for_attributes(sampled, folder.images)):
-            has = np.append(folder.associations.present[:, column], True)  # the last is for a photo without a class
+            has = np.append(folder.associations.present[:, column], False)  # the last is for a photo without a class
             attributes[column]["photos"] = [(place, bool(has[album.entries[place].truth])) for place in places]
     if lost := album.add_pictures():
         folder.warn(
@@ -118,5 +119,5 @@ def _environment(shown: dict[str, str]) -> jinja2.Environment:
         "without_folders": lambda name: PurePath(name).name if name.startswith(("/", ".", "~")) else name,
         "plot": lambda result: "data:image/svg+xml;base64," + base64.b64encode(figures.render(result, "svg")).decode(),
     }
-    environment.tests["web_address"] = is_web_address
+    environment.tests |= {"web_address": is_web_address, "given_shots": has_unseen_shots}
     return environment

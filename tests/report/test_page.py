@@ -226,7 +226,7 @@ def test_a_weak_class_is_told_what_would_help(report, awkward):
     cards = [card for card in report(awkward / "work").data["classes"] if card["accuracy"] is not None]
     assert "may be about something else" in next(card["advice"] for card in cards if card["shown"] == "<script>")
     others = [card for card in cards if card["shown"] != "<script>"]
-    assert {(card["accuracy"] < 70, "what tells the two apart" in card["advice"]) for card in others} == {
+    assert {(card["accuracy"] < 80, "what tells the two apart" in card["advice"]) for card in others} == {
         (True, True),
         (False, False),
     }

@@ -39,7 +39,7 @@ def press(page, *keys):
 
 
 def asked(page):
-    return int(page.inner_text("#asked-about .name").removeprefix("unsorted/").removesuffix(".png"))
+    return int(page.inner_text("#asked-about .name").removesuffix(".png"))
 
 
 def test_keys_answer_skip_and_undo_even_after_a_reload(page, job, session, saved):

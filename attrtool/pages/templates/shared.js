@@ -103,37 +103,45 @@ function verdictLegend(counts) {
 }
 
 const EVIDENCE = {
+  "remaining attributes": "its description",
   name: "its name",
-  examples: "its labelled photos",
+  examples: "labelled photos",
   folder: "similar photos in the folder",
-  "remaining attributes": "the rest of its description",
   "non-semantic": "looks that no word names",
+  constant: "its odds in general",
 };
 
-// A class's reasons in full: each phrase with its weight and its sentence, then the evidence that has no words.
-function reasonList({ because = [], against = [], other = {}, neighbours = [] }) {
-  const rest = Object.entries(other).filter(([kind, weight]) => kind in EVIDENCE && Math.abs(weight) >= 0.05);
-  const weights = [...because, ...against].map(({ contribution }) => contribution).concat(rest.map(([, each]) => each));
-  const most = Math.max(...weights.map(Math.abs));
-  const row = (label, weight, ...more) =>
-    element(
-      "li",
-      { className: weight < 0 ? "against" : "" },
-      label,
-      bar(Math.abs(weight) / most),
-      element("span", { className: "source" }, weight < 0 ? "against" : "for"),
-      more,
-    );
-  const phrase = ({ attribute, contribution, sentence, region }, place) =>
-    row(
+function reasonRow(label, share, isFor, verdict, ...more) {
+  const word = element("span", { className: "source" }, verdict);
+  return element("li", { className: isFor ? "" : "against" }, label, bar(share), word, more);
+}
+
+// The phrases that speak for a class and against it, with their sentences. A bar says how clearly the photo shows one.
+function phraseList({ because = [], against = [], neighbours = [] }) {
+  const phrase = ({ attribute, presence, sentence, region }, place) =>
+    reasonRow(
       element("b", {}, region && element("span", { className: "pin" }, `${place + 1}`), attribute),
-      contribution,
+      presence,
+      place < because.length,
+      presence < 0.25 ? "not seen" : presence < 0.5 ? "faint" : "seen",
       sentence && element("q", {}, marked(sentence, [attribute])),
     );
-  const wordless = rest.sort((a, b) => b[1] - a[1]).map(([kind, weight]) => row(element("span", {}, EVIDENCE[kind]), weight));
   const alike = neighbours.map(({ image }) => fileName(image)).join(", ");
   const nearest = alike && element("li", { className: "alike source" }, `Its most similar labelled photos: ${alike}`);
-  return element("ul", { className: "reasons" }, [...because, ...against].map(phrase), wordless, nearest);
+  return element("ul", { className: "reasons" }, [...because, ...against].map(phrase), nearest);
+}
+
+// How much each kind of evidence favours a class over a rival. Only such differences decide an answer.
+function comparison(entry, rival) {
+  const weight = ({ because = [], other = {} }, kind) =>
+    (kind === "remaining attributes" ? because : []).reduce((sum, { contribution }) => sum + contribution, other[kind] ?? 0);
+  const gaps = Object.keys(EVIDENCE).map((kind) => [kind, weight(entry, kind) - weight(rival, kind)]);
+  const most = Math.max(1, ...gaps.map(([, gap]) => Math.abs(gap)));
+  const rows = gaps
+    .filter(([, gap]) => Math.abs(gap) >= 0.02 * most)
+    .sort(([, a], [, b]) => b - a)
+    .map(([kind, gap]) => reasonRow(element("span", {}, EVIDENCE[kind]), Math.abs(gap) / most, gap > 0, gap > 0 ? "for" : "against"));
+  return rows.length ? [element("h3", {}, `Compared with ${rival.shown}`), element("ul", { className: "reasons" }, rows)] : [];
 }
 
 // ---- The enlarged photo
@@ -185,7 +193,10 @@ const viewer = {
       visit.chosen = place;
       tabs.forEach((tab, own) => (tab.ariaPressed = `${own === place}`));
       fill(visit.frame, visit.frame.firstChild, regionMarks(classes[place]));
-      fill(details, element("h3", {}, `Why ${classes[place].shown}?`), reasonList(classes[place]), creditLine(classes[place].credits));
+      const [entry, rival] = [classes[place], classes[place ? 0 : 1]];
+      const phrases = phraseList(entry);
+      const heading = phrases.children.length > 0 && element("h3", {}, `Why ${entry.shown}?`);
+      fill(details, rival && comparison(entry, rival), heading, phrases, creditLine(entry.credits));
     };
     const tabs = classes.map(({ shown, score }, place) =>
       button("rank", () => choose(place), element("span", {}, shown), element("b", {}, percent(score))),

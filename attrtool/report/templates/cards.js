@@ -26,7 +26,8 @@ function tilesOf(own, describe = () => []) {
     );
 }
 
-const mistakes = photos.filter(({ standing }) => standing === "wrong");
+const weakestFirst = (a, b) => classes[a.truth].accuracy - classes[b.truth].accuracy || a.truth - b.truth;
+const mistakes = photos.filter(({ standing }) => standing === "wrong").sort(weakestFirst);
 const unsorted = photos.filter(({ place }) => place !== null);
 const guessOf = (photo) => classes[photo.classes[0].row].shown;
 const caption = (...text) => element("span", { className: "caption strong" }, text);
@@ -36,10 +37,11 @@ function classCard(entry) {
   const opener = (own, label) => own.length > 0 && button("link", () => viewer.open(own, 0, showPhoto), label);
   const wrong = mistakes.filter(({ truth }) => truth === row);
   const sorted = unsorted.filter(({ place }) => place === row);
+  const total = Object.values(counts ?? {}).reduce((sum, count) => sum + count, 0);
   const isKnown = ({ truth, standing }) => truth === row && standing !== "wrong";
   const bySureness = sorted.toSorted((a, b) => b.classes[0].score - a.classes[0].score);
   const own = [...new Set([...photos.filter(isKnown), ...wrong, ...bySureness])].filter(({ url }) => url);
-  const tone = accuracy < 50 ? "wrong" : accuracy < 80 ? "doubtful" : "right";
+  const tone = advice ? "wrong" : "right";
   const tag = ({ standing }) => standing !== "labelled" && standing !== "right" && verdictBadge(standing, standing === "wrong" ? "missed" : standing);
   return element(
     "article",
@@ -51,7 +53,7 @@ function classCard(entry) {
     advice && element("p", { className: "caution" }, advice),
     text && element("p", { className: "description", tabIndex: 0 }, text),
     creditLine(credits),
-    element("p", { className: "links" }, opener(wrong, `See ${counted(wrong.length, "mistake")}`), opener(sorted, `See ${counted(sorted.length, "new photo")}`)),
+    element("p", { className: "links" }, opener(wrong, `See ${counted(wrong.length, "mistake")}`), opener(sorted, sorted.length < total ? `See ${sorted.length} of the new photos` : `See ${counted(total, "new photo")}`)),
   );
 }
 

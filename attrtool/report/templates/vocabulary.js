@@ -15,7 +15,7 @@ function classList({ count, classes: rows, added }) {
 function attributeCard(attribute) {
   const { name, auc = null, quotes = [], photos: best = [] } = attribute;
   const own = best.map(([place]) => photos[place]);
-  const describe = (photo) => [!best[own.indexOf(photo)][1] && verdictBadge("doubtful", "lacks it"), caption(classes[photo.truth]?.shown)];
+  const describe = (photo) => [best[own.indexOf(photo)][1] && verdictBadge("right", "described so"), caption(classes[photo.truth]?.shown)];
   const quote = ([sentence, row]) =>
     element("div", {}, element("cite", {}, classes[row].shown), " ", element("q", {}, marked(sentence, [name])), creditLine(classes[row].credits));
   return element(

@@ -25,7 +25,7 @@ const questions = {
       ? verdictBadge("unknown", this.checksLeft ? `Random check, ${this.checksLeft} to go` : "Random check")
       : verdictBadge("labelled", "Teaches the most");
     purpose.title = random ? "Drawn at random, to measure the accuracy" : "The model expects to learn most from this photo";
-    fill(byId("asked-about"), purpose, element("span", { className: "source name", title: name }, name));
+    fill(byId("asked-about"), purpose, element("span", { className: "source name", title: name }, fileName(name)));
     fill(byId("asked-photo"), framedPhoto(photoAddress(id, "large"), name), element("span", { className: "hint" }, "Enlarge ", element("kbd", {}, "Z")));
     const shot = (own) =>
       element(
@@ -44,6 +44,7 @@ const questions = {
   },
 
   choice({ name, score, because = [], against = [], description, examples }, place) {
+    if (score < 0.01) because = against = []; // ticks would lend weight to a class that the model has ruled out
     const answer = button(
       "answer",
       () => this.answer(name),
