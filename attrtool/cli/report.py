@@ -48,6 +48,7 @@ def report(
         model=model,
         features=features,
         images=images or (Path(sources.images) if sources.images else None),
+        directory=Path(sources.directory) if sources.directory and not images else None,
         usual_model=work / own.MODEL,
         usual_features=Path(sources.features) if sources.features else None,
     )

@@ -12,7 +12,7 @@ from attrtool.errors import AttrtoolError, UsageError
 from attrtool.pipeline import class_split
 from attrtool.pipeline import work as own
 from attrtool.pipeline.class_split import ClassSplit, Given
-from attrtool.settings.photos import EncoderSettings
+from attrtool.settings.photos import EncoderSettings, ListingSettings
 from attrtool.settings.text import TfIdfSettings
 from attrtool.settings.training import OptimizeSettings
 from attrtool.stages import STAGES, ownership
@@ -151,6 +151,11 @@ def plan(request: Request) -> Plan:
         features=str(data.absolute()) if data and not training.on_pixels else None,
         unlabelled=[str(path.absolute()) for path in answered],
         directory=str(Path.cwd()),
+        listing={
+            name: str(value.absolute()) if isinstance(value, Path) else value
+            for name in ListingSettings.options()
+            if as_photos and (value := getattr(training, name)) is not None
+        },
     )
     made.files[request.work / own.SOURCES] = json.dumps(asdict(origins)) + "\n"
     return made

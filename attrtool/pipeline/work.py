@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -26,6 +27,7 @@ class Sources:
     features: str | None = None  # theirs
     unlabelled: list[str] = field(default_factory=list)  # features, or photos, of which some have no class
     directory: str = ""  # from which the features' `paths` count
+    listing: dict[str, Any] = field(default_factory=dict)  # the ListingSettings for `unlabelled`, where that is photos
 
 
 def read_sources(work: Path) -> Sources:

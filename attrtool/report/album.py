@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -48,17 +48,17 @@ class Album:
         self._of_sample: dict[int, int] = {}  # rows of the sample, and their places among the entries
         self._major = 0  # so many of the first files get a large picture
 
-    def add_labelled(self, sampled: SampledEvaluation, images: Path | None) -> None:
+    def add_labelled(self, sampled: SampledEvaluation) -> None:
         """Add the mistakes, and a few other photos of each class."""
         known = sampled.truth >= 0
         if test := sampled.test:
             wrong = test.guesses != sampled.truth[test.rows]
             known[test.rows[wrong]] = False
-        examples = np.flatnonzero(known) if images and sampled.data.images else np.empty(0, int)
+        examples = np.flatnonzero(known) if sampled.files else np.empty(0, int)
         rows = spread(examples, sampled.truth, self._rng, MOST_EXAMPLES, each=_PER_CLASS)
         if test:
             rows = np.concatenate([np.sort(spread(test.rows[wrong], sampled.truth, self._rng, MOST_MISTAKES)), rows])
-        entries = {row: self.entries[self._sampled_place(sampled, row, images)] for row in rows.tolist()}
+        entries = {row: self.entries[self._sampled_place(sampled, row)] for row in rows.tolist()}
         if test:
             tested = np.intersect1d(rows, test.rows)
             for row, record in zip(
@@ -85,7 +85,7 @@ class Album:
             self._files.append((entry, job.photos[photo], job.digest(photo)))
         self._major = len(self._files)
 
-    def add_for_attributes(self, sampled: SampledEvaluation, images: Path) -> list[list[int]]:
+    def add_for_attributes(self, sampled: SampledEvaluation) -> list[list[int]]:
         """Add each attribute's top-scoring photos while there is room, and return their places among the entries."""
         room = len(self.entries) + MOST_FOR_ATTRIBUTES
         places: list[list[int]] = [[] for _ in range(sampled.scores.shape[1])]
@@ -93,7 +93,7 @@ class Album:
         for rows in top_rows(sampled.scores[:, detected], sampled.data.labels).T.tolist():
             for column, row in zip(detected, rows, strict=True):
                 if row in self._of_sample or len(self.entries) < room:
-                    places[column].append(self._sampled_place(sampled, row, images))
+                    places[column].append(self._sampled_place(sampled, row))
         return places
 
     def add_pictures(self) -> list[str]:
@@ -109,15 +109,14 @@ class Album:
             list(progress.track(pool.map(make, range(len(self._files))), "pictures", len(self._files), "photo"))
         return [entry.name for entry, _, _ in self._files if not entry.url]
 
-    def _sampled_place(self, sampled: SampledEvaluation, row: int, images: Path | None) -> int:
+    def _sampled_place(self, sampled: SampledEvaluation, row: int) -> int:
         if row not in self._of_sample:
             data, truth = sampled.data, max(int(sampled.truth[row]), -1)
             name = _without_folders(data.images[row]) if data.images else f"row {sampled.numbers[row]}"
             self._of_sample[row] = len(self.entries)
             self.entries.append(entry := Entry(name=name, standing="labelled" if truth >= 0 else "", truth=truth))
-            if images and data.images:
-                path = (images if images.is_dir() else images.parent) / data.images[row]
-                photo = Photo(path, WHOLE if data.boxes is None else tuple(data.boxes[row].tolist()))
+            if sampled.files:
+                photo = Photo(sampled.files[row], WHOLE if data.boxes is None else tuple(data.boxes[row].tolist()))
                 self._files.append((entry, photo, None if data.file_digests is None else data.file_digests[row]))
         return self._of_sample[row]
 

@@ -14,6 +14,7 @@ from attrtool import files
 from attrtool.artifacts.articles import Articles
 from attrtool.artifacts.artifact import Artifact
 from attrtool.artifacts.associations import Associations
+from attrtool.artifacts.features import Features
 from attrtool.artifacts.topics import Topics
 from attrtool.artifacts.vocabulary import Vocabulary
 from attrtool.errors import AttrtoolError
@@ -56,6 +57,7 @@ class Folder:
     features: list[Path] = field(default_factory=list)  # to choose from
     features_given: bool = False
     images: Path | None = None
+    directory: Path | None = None  # from which the features' own paths count, unless the user says where the images are
     evaluations: dict[Path, dict[str, Any]] = field(default_factory=dict)
     lineage: set[str] = field(default_factory=set)  # digests of the final artifact, and of all that it was made from
     notes: list[str] = field(default_factory=list)
@@ -63,6 +65,15 @@ class Folder:
     @property
     def model(self) -> Model | None:
         return self.models[self.paths["model"]] if self.models else None
+
+    def files_of(self, features: Features) -> list[Path]:
+        """Return where each row's photo should be, or nothing if that is not known."""
+        if self.directory and features.paths:
+            return [self.directory / path for path in features.paths]
+        if not (self.images and features.images):
+            return []
+        root = self.images if self.images.is_dir() else self.images.parent
+        return [root / name for name in features.images]
 
     def warn(self, note: str) -> None:
         """Say something in the log, and on the page without the path of the folder."""
@@ -81,11 +92,12 @@ def read_folder(
     model: Path | None = None,
     features: Path | None = None,
     images: Path | None = None,
+    directory: Path | None = None,
     usual_model: Path | None = None,
     usual_features: Path | None = None,
 ) -> Folder:
     """Return a folder's final model, and the artifacts that led to it. `run`'s own, the `usual`, break ties."""
-    folder = Folder(path=path, images=images, features_given=features is not None)
+    folder = Folder(path=path, images=images, directory=directory, features_given=features is not None)
     found = _survey(folder)
     if model:
         Model.require_kind(model, read_kind(model))

@@ -72,7 +72,7 @@ def render(folder: Folder, choices: Choices, review: Session | None = None) -> s
 
 def _topic_words(topics: Topics) -> list[list[str]]:
     """Return each topic's likeliest words, without those that have only the prior's share of it."""
-    own = (topics.word_given_topic > topics.word_given_topic.min(axis=1, keepdims=True)).sum(axis=1)
+    own = (topics.word_given_topic > topics.word_given_topic.min(axis=1, keepdims=True, initial=1)).sum(axis=1)
     return [words[:count] for words, count in zip(topics.top_words(_TOPIC_WORDS), own, strict=True)]
 
 
@@ -93,11 +93,11 @@ def _album(
     """Return all photos of the page, and give each attribute its own, with whether their classes have it."""
     album = Album(classes, seed)
     if sampled:
-        album.add_labelled(sampled, folder.images)
+        album.add_labelled(sampled)
     if review:
         album.add_new(review)
-    if sampled and sampled.data.images and folder.images and folder.associations:
-        for column, places in enumerate(album.add_for_attributes(sampled, folder.images)):
+    if sampled and sampled.files and folder.associations:
+        for column, places in enumerate(album.add_for_attributes(sampled)):
             has = np.append(folder.associations.present[:, column], False)  # the last is for a photo without a class
             attributes[column]["photos"] = [(place, bool(has[album.entries[place].truth])) for place in places]
     if lost := album.add_pictures():

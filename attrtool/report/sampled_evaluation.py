@@ -42,6 +42,7 @@ class SampledEvaluation:
 
     path: Path
     data: Features
+    files: list[Path]  # each row's photo, if the folder says where they are
     numbers: Indices  # each row's place in the file
     truth: Indices  # its class in the model, or a negative number
     fresh: Mask  # the model was not fitted on it
@@ -71,6 +72,7 @@ def try_model(folder: Folder, choices: Choices) -> SampledEvaluation | None:
     sampled = SampledEvaluation(
         path=path,
         data=data,
+        files=folder.files_of(data),
         numbers=numbers,
         truth=rows[numbers],
         fresh=_fresh(model, data),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from attrtool import names
@@ -25,6 +26,7 @@ from attrtool.prediction.answers import Answer, answer, verdicts, with_failures
 from attrtool.prediction.classifier import Classifier
 from attrtool.review.job import Labels, Record
 from attrtool.settings.answers import Choices
+from attrtool.settings.photos import ListingSettings
 from attrtool.stages import ownership
 
 _REASONS = 4
@@ -40,7 +42,8 @@ class WorkFolder:
                 f"{folder}: has no photos to review; make it with `attrtool run ... --unlabelled PHOTOS -o {folder}`"
             )
         self.folder, self.choices, self._model = folder, choices, Model.load(folder / work.MODEL)
-        given = read_photos(*map(Path, sources.unlabelled), labelled=False)
+        listing = msgspec.convert(sources.listing, ListingSettings, dec_hook=lambda _, path: Path(path))
+        given = read_photos(*map(Path, sources.unlabelled), settings=listing, labelled=False)
         rows = self._model.features_of(given, choices.device, tolerant=True)
         if sources.features in sources.unlabelled:  # only its loose photos are to be sorted
             rows = rows.take(np.flatnonzero(rows.labels < 0))

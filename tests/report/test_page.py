@@ -243,7 +243,9 @@ def test_the_page_holds_no_local_path(report, awkward, tmp_path):
 
 def test_photos_are_found_by_the_notes_of_run_and_never_swapped(report, awkward, tmp_path):
     work, photos = (shutil.copytree(awkward / name, tmp_path / name) for name in ("work", "photos"))
-    assert "--images IMAGES" in report(work).section("vocabulary")
+    assert all(photo["url"] for photo in report(work).photos("wrong"))
+    (work / ".attrtool/sources.json").unlink()
+    assert "--images IMAGES" in report(work, "--features", awkward / "f.h5").section("vocabulary")
     (work / ".attrtool/sources.json").write_text(json.dumps({"images": str(photos), "features": str(awkward / "f.h5")}))
     assert all(photo["url"] for photo in report(work).photos("wrong"))
     for path in photos.iterdir():
