@@ -12,6 +12,7 @@ from attrtool.errors import AttrtoolError, UsageError
 from attrtool.pipeline import class_split
 from attrtool.pipeline import work as own
 from attrtool.pipeline.class_split import ClassSplit, Given
+from attrtool.settings import Settings
 from attrtool.settings.photos import EncoderSettings, ListingSettings
 from attrtool.settings.text import TfIdfSettings
 from attrtool.settings.training import OptimizeSettings
@@ -154,7 +155,7 @@ def plan(request: Request) -> Plan:
         listing={
             name: str(value.absolute()) if isinstance(value, Path) else value
             for name in ListingSettings.options()
-            if as_photos and (value := getattr(training, name)) is not None
+            if as_photos and name not in Settings.options() and (value := getattr(training, name)) is not None
         },
     )
     made.files[request.work / own.SOURCES] = json.dumps(asdict(origins)) + "\n"

@@ -49,7 +49,7 @@ class Folder:
     paths: dict[str, Path] = field(default_factory=dict)
     strays: dict[str, str] = field(default_factory=dict)
     models: dict[Path, Model] = field(default_factory=dict)  # the one before its shots, if it is there, then the final
-    other_models: list[str] = field(default_factory=list)
+    other_models: list[Found] = field(default_factory=list)
     associations: Associations | None = None
     vocabulary: Vocabulary | None = None
     topics: Topics | None = None
@@ -175,7 +175,7 @@ def _choose(folder: Folder, found: defaultdict[str, list[Found]], last: Found) -
                 folder.strays[kind] = f"{path.name} can't be traced to {last.path.name}, and may be from another run."
     folder.lineage = wanted
     chosen = [path.resolve() for path in folder.models]
-    folder.other_models = [entry.path.name for entry in found[Model.kind] if entry.path.resolve() not in chosen]
+    folder.other_models = [entry for entry in found[Model.kind] if entry.path.resolve() not in chosen]
 
 
 def _choose_models(folder: Folder, model: Model, last: Found, chain: list[Found]) -> None:

@@ -1,6 +1,5 @@
 """The evaluations that a report shows, each with the model that it belongs to, as far as that can be told."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,6 @@ import msgspec
 from attrtool.report.folder import Folder
 from attrtool.report.protocols import SCHEMAS
 from attrtool.report.sampled_evaluation import SampledEvaluation
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(kw_only=True)
@@ -51,9 +48,7 @@ def gather(folder: Folder, sampled: SampledEvaluation | None) -> list[Result]:
             continue
         if any(_same(figures, other) for other in own):
             continue
-        if mismatch := _mismatch(folder, figures):
-            log.warning("%s: %s", path, mismatch)
-        results.append(Result(figures=figures, source=path.name, mismatch=mismatch))
+        results.append(Result(figures=figures, source=path.name, mismatch=_mismatch(folder, figures)))
     return results
 
 
@@ -66,6 +61,8 @@ def _mismatch(folder: Folder, figures: dict[str, Any]) -> str:
     inputs = figures.get("provenance", {}).get("inputs", {})
     if not (made_from := inputs.get("model") or inputs.get("assoc")):
         return "It doesn't say which model it is of."
+    if other := next((found for found in folder.other_models if found.digest in made_from), None):
+        return "" if other.digest in folder.lineage else f"Of another model: {other.path.name}."
     if folder.paths and folder.lineage.isdisjoint(made_from):
         return f"Of {'another model' if 'model' in inputs else 'other associations'} than the one shown here."
     return ""

@@ -63,7 +63,12 @@ class NearestMean:
         return order[eligible[order]][:count]
 
     def explain(self, photo, top, regions=False):
-        reason = {"attribute": "red crest", "contribution": 1.0, "presence": 0.9, "sentence": "It has a <u>red</u> crest."}
+        reason = {
+            "attribute": "red crest",
+            "contribution": 1.0,
+            "presence": 0.9,
+            "sentence": "It has a <u>red</u> crest.",
+        }
         why = {"because": [reason | ({"region": [0.5, 0.25, 1, 0.75]} if regions else {})], "other": {"name": 2.0}}
         ranked = np.argsort(-self.chances[photo])[:top]
         return {"classes": [{"name": self.classes[c], "score": float(self.chances[photo, c])} | why for c in ranked]}
