@@ -9,7 +9,7 @@ from attrtool.inputs.images import list_images
 from attrtool.model import Model
 from attrtool.pipeline import demo_data, running, work
 from attrtool.pipeline.recipe import Plan, Request, plan
-from attrtool.prediction.views import as_table
+from attrtool.prediction.table import as_table
 from attrtool.settings.answers import PredictSettings
 from attrtool.stages.answers import predict
 

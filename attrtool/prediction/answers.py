@@ -28,6 +28,7 @@ class Answer(TypedDict, total=False):
     verdict: str
     label: str  # the class that the user gave this very photo
     classes: list[dict[str, Any]]
+    picture: str  # the file that shows its regions
     error: str
 
 

@@ -1,7 +1,6 @@
 """Answers as JSON Lines, as CSV, and as text for people."""
 
 import itertools
-import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -14,9 +13,9 @@ from attrtool.errors import AttrtoolError
 from attrtool.inputs.boxes import WHOLE, box_text
 from attrtool.inputs.delimited import line_of
 from attrtool.prediction.answers import Answer, path_of
+from attrtool.prediction.table import as_table
 
 COLUMNS = ["image", "class", "score", "unknown", "verdict", "box", "runner_up", "runner_up_score", "because", "error"]
-_SENTENCE_WIDTH = 100
 
 
 def write(answers: Iterable[Answer], layout: str, output: Path) -> Counter[str]:
@@ -84,27 +83,3 @@ def as_row(record: Answer) -> list[Any]:
         reasons,
         None,
     ]
-
-
-def as_table(record: Answer) -> str:
-    """Return one image's record as lines of aligned text."""
-    box = f"  [{box_text(record['box'])}]" if "box" in record else ""
-    lines = [
-        f"{record['image']}{box}" + (f"  ({record['verdict']})" if "verdict" in record else ""),
-        *([f"  error: {record['error']}"] if "error" in record else []),
-    ]
-    for entry in record.get("classes", []):
-        lines.append(
-            f"  {entry['score']:6.1%}  {entry['name']}"
-            + (f"  (logit {entry['logit']:.2f})" if "logit" in entry else "")
-        )
-        for reason in entry.get("because", []):
-            sentence = (
-                reason["sentence"] and f'"{textwrap.shorten(reason["sentence"], _SENTENCE_WIDTH, placeholder=" ...")}"'
-            )
-            source = sentence or ("(inferred)" if reason.get("inferred") else "")
-            lines.append(f"{reason['contribution']:+16.2f}  {reason['attribute']:<14} {source}".rstrip())
-        lines += [f"{value:+16.2f}  ({part})" for part, value in entry.get("other", {}).items() if abs(value) >= 0.005]
-        lines += [f"{shot['distance']:16.2f}  from shot {shot['image']}" for shot in entry.get("neighbours", [])]
-    # Names and sentences are users' text, which must not steer the terminal.
-    return "".join("".join(c if c.isprintable() else " " for c in line) + "\n" for line in lines)

@@ -50,6 +50,9 @@ class PredictSettings(Choices):
     sort_into: Path | None = setting(
         None, "Also link or copy each photo into a folder for its class, _doubtful or _unknown.", metavar="DIR"
     )
+    pictures: Path | None = setting(
+        None, "Also draw each photo with the places of its reasons. It implies --explain.", metavar="DIR"
+    )
     only_unlabelled: bool = setting(False, "Of stored features, answer only for the images without a class.")
 
     def __post_init__(self) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from attrtool.errors import AttrtoolError
 from attrtool.settings.answers import PredictSettings
 from attrtool.settings.photos import ListingSettings
 from attrtool.stages.declaration import PHOTOS, Input, stage
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from attrtool.model import Model
     from attrtool.photos import Photos
     from attrtool.prediction.answers import Answer
+    from attrtool.prediction.regions import RegionFinder
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +47,25 @@ def predict(model: Model, inputs: Photos, articles: Articles | None, settings: P
 
     model = model.with_articles(articles, settings.device)
     classifier = Classifier(model, candidates_of(model, settings.among), settings)
+    finder = _region_finder(model, settings.device) if settings.pictures else None
     features = model.features_of(inputs, settings.device, tolerant=True)
     if settings.only_unlabelled and not isinstance(inputs, Images):
         features = features.take((features.labels < 0).nonzero()[0])
-    answers = answer(classifier, features, settings.top, settings.reasons if settings.explain else None)
+    reasons = settings.reasons if settings.explain or settings.pictures else None
+    answers = answer(classifier, features, settings.top, reasons)
+    if finder and settings.pictures:
+        from attrtool.prediction.pictures import with_pictures
+
+        answers = with_pictures(answers, finder, settings.pictures)
     return with_failures(answers, inputs, features, after=settings.format == "csv")
+
+
+def _region_finder(model: Model, device: str) -> RegionFinder:
+    from attrtool.prediction.regions import RegionFinder
+
+    if finder := RegionFinder.of(model, device):
+        return finder
+    raise AttrtoolError("--pictures needs a model that was made with a SigLIP encoder, as the default one is")
 
 
 @stage(

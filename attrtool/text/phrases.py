@@ -40,6 +40,7 @@ _GRAMMAR = regex.compile(
     "|".join(
         [
             rf"(?<![pno]D?[NM]?){_SUBJECTS}(?:oD?[NPI])?v?R?BR*D?(?P<quality>{_STATE})(?![NMPSLAV])",  # the tail is red
+            rf"(?<=[LAV](?P<thing>{_THING}))v?R?BR*(?P<quality>{_STATE})(?![NMPSLAV])",  # its red skin is spotted
             rf"(?P<quality>{_STATE})nD?{_THINGS}",  # brown on the back
             rf"(?P<quality>{_QUALITY})(?P<thing>{_THING}o{_QUALITY}?{_THING})",  # neat rows of green crops
             rf"(?P<thing>{_THING}o{_QUALITY}{_THING})",  # a network of fine cracks

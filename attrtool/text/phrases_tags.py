@@ -26,6 +26,7 @@ _TOKEN = regex.compile(r"'s\b|n't|[\p{L}\p{N}]+(?:-[\p{L}\p{N}]+)*(?<!n(?='t))|[
 _MARKS = frozenset("stripe streak spot bar band patch ring blotch dot marking line".split())
 _LOOKS = SHAPES.union(form for forms in english.LOOKS.values() for form in forms) - _MARKS
 _LOOK_ENDING = regex.compile(r".-?(?:shaped|colou?red|hued|toned|tipped|edged)$|.-like$")
+_ADJECTIVE_ENDING = regex.compile(r"[^aeiou]y$|(?:ate|ose|oid|form)$")  # of a word that the tagger lacks
 _FIXED = {
     word: letter
     for letter, words in {
@@ -89,6 +90,7 @@ def tag(sentence: str) -> tuple[list[str], str]:
     # The tagger sees each word alone, and takes "back" for an adverb and "leaves" for a verb.
     letters = regex.sub(r"(?<=[DyLAV])\?", "N", letters)
     letters = regex.sub(r"(?<=[DyLAVno]|^)Z|Z(?=B)", "P", letters)
+    letters = regex.sub(r"(?<=BR*(?:[LA]C)?)N(?=C[LA]|[,;]|$)", "A", letters)  # and "is spiky" for a noun
     return words, letters
 
 
@@ -99,7 +101,7 @@ def _is_look(chunk: str) -> bool:
 
 @lru_cache(_REMEMBERED_WORDS)
 def _letter(word: str) -> str:
-    from textblob.en import parser
+    from textblob.en import lexicon, parser
 
     if word in _FIXED:
         return _FIXED[word]
@@ -115,6 +117,8 @@ def _letter(word: str) -> str:
         return "L"
     if word in english.STOP_WORDS:
         return "D" if word in english.DETERMINERS else "R" if word in ("very", "mostly") else "."
+    if word not in lexicon and _ADJECTIVE_ENDING.search(word):
+        return "A"
     found = parser.find_tags([word])[0][1]
     if found in ("VB", "VBP") or (found == "RB" and not word.endswith("ly")):
         return "?"

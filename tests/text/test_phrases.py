@@ -18,6 +18,7 @@ def texts(description, name="Grey_Heron"):
         ("The wings and tail are black.", ["black wings", "black tail"]),
         ("the back is olive-green , and it is yellow below .", ["olive-green back", "yellow below"]),
         ("It is dark brown on the head.", ["dark brown head"]),
+        ("Its body is spiky and blue. Its red skin is spotted.", ["spiky and blue body", "red skin", "spotted skin"]),
         ("A network of fine cracks.", ["network of fine cracks"]),
         ("Whiskers.\nHooked beak.\nWing bars.", ["whiskers", "hooked beak", "wing bars"]),
     ],

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -20,6 +19,7 @@ _NOT_LOOKS = (
     "serious problems, great beauty, high cost"
 ).split(", ")
 _LEAST_VISIBLE = 0.33  # where the second kind is at 0 and the first at 1
+_PLAINLY_VISIBLE = 0.6
 _WHITENING = 80  # a direction with 1/80 of the phrases' variance has that variance halved
 _HALF_WHITENING_AT = 200  # phrases; a few say little of what phrases share
 _UNDAMPED = 8  # phrases of a class
@@ -51,7 +51,8 @@ class Captions:
 
     subject: Vector
     prompts: Matrix  # (3, classes, width) of a name: bare, with the subject, and its other name
-    coded: Mask  # (classes,) those whose name says nothing
+    doubt: Vector  # (classes,) from 0, where the name leads, to 1, where the phrases do
+    muted: Vector  # (classes,) from 0 to 1: how far the bare subject takes the name's place
     owners: Indices  # (terms,) the class of each, sorted
     attributes: Indices  # (terms,)
     directions: Matrix  # (terms, width)
@@ -59,50 +60,70 @@ class Captions:
     def names(self, wording: Wording) -> Matrix:
         """Return the part of each class's vector that comes from its name, of (classes, width)."""
         mixed = np.tensordot([wording.bare, wording.with_subject, wording.other_name], self.prompts, axes=1)
-        return (unit(mixed) if mixed.any() else np.broadcast_to(self.subject, mixed.shape)).astype(np.float32)
+        muted = self.muted[:, None] if mixed.any() else 1
+        return np.asarray((1 - muted) * unit(mixed) + muted * self.subject, np.float32)
 
     def weights(self, wording: Wording) -> Vector:
         """Return the weight of each term."""
-        counts = np.bincount(self.owners, minlength=len(self.coded))[self.owners]
+        counts = np.bincount(self.owners, minlength=len(self.doubt))[self.owners]
         # Long descriptions are damped by a root, so that one phrase more or less hardly moves the others.
         counts = np.maximum(counts, _UNDAMPED)
-        weights: Vector = np.where(self.coded[self.owners], PHRASES_ALONE, wording.phrases) / np.sqrt(counts)
-        return weights.astype(np.float32)
+        of_classes = wording.phrases + self.doubt * (PHRASES_ALONE - wording.phrases)
+        return np.asarray(of_classes[self.owners] / np.sqrt(counts), np.float32)
 
     def vectors(self, wording: Wording) -> Matrix:
         """Return each class's vector, of (classes, width)."""
         terms = self.weights(wording)[:, None] * self.directions
-        vectors: Matrix = self.names(wording) + class_sums(terms, self.owners, len(self.coded))
+        vectors: Matrix = self.names(wording) + class_sums(terms, self.owners, len(self.doubt))
         return vectors
 
 
 def captions_of(classes: Sequence[ClassText], subject: str, embed: Embed) -> Captions:
     """Embed the classes' names, and those of their phrases that the text tower takes to be about looks."""
-    names = [text.name for text in classes]
     terms = [(row, *phrase) for row, text in enumerate(classes) for phrase in text.phrases.items()]
     owners, attributes = (np.array([term[place] for term in terms], int) for place in (0, 1))
-    phrases = [phrase for _, _, phrase in terms]
-    is_code = naming.are_codes(names, embed(names), embed(naming.PLACEHOLDERS), embed(subjects.GENERAL_WORDS))
-    named = [_prompts(text, False, subject) for text in classes]
-    unnamed = [
-        _prompts(text, code and bool(text.phrases), subject) for text, code in zip(classes, is_code, strict=True)
-    ]
-    probes = _LOOKS + _NOT_LOOKS if terms else []
-    embed([subject, *chain(*named, *unnamed), *(_showing(subject, text) for text in probes + phrases)])  # in one call
+    phrases, names = [phrase for _, _, phrase in terms], [text.name for text in classes]
+    coded, stems = _codes(names, subject, embed)
+    asked = [text for own in classes for text in _prompts(own, subject)]
+    shown = [_showing(subject, text) for text in phrases + (_LOOKS + _NOT_LOOKS if terms else [])]
+    embed([subject, *asked, *stems.values(), *shown])  # in one call of the tower
+    prompts = embed(asked).reshape(len(classes), 3, -1).swapaxes(0, 1)
 
     directions = phrase_directions(phrases, subject, embed)
-    visible = _visibility(directions, subject, embed) >= _LEAST_VISIBLE if terms else np.empty(0, bool)
-    coded = np.isin(np.arange(len(classes)), owners[visible]) & is_code  # with no phrase, a code is better than nothing
-    asked = [unnamed[row] if coded[row] else named[row] for row in range(len(classes))]
-    prompts = embed(list(chain(*asked))).reshape(len(classes), 3, -1).swapaxes(0, 1)
+    visibility = _visibility(directions, subject, embed) if terms else np.empty(0)
+    kept = visibility >= _LEAST_VISIBLE
+    directions = _whitened(directions[kept])
+
+    doubt = naming.strangeness(prompts[0], embed(naming.MADE_UP), embed(subjects.GENERAL_WORDS))
+    rich = ~coded & (np.bincount(owners[visibility >= _PLAINLY_VISIBLE], minlength=len(classes)) >= 2)
+    looks = class_sums(directions, owners[kept], len(classes))
+    doubt[rich] = np.maximum(doubt[rich], naming.mismatch(prompts[1, rich], looks[rich]))
+    # With no phrase, any name is better than nothing.
+    doubt = np.where(coded, 1.0, doubt) * np.isin(np.arange(len(classes)), owners[kept])
+    muted = doubt.copy()
+    for row in filter(doubt.__getitem__, stems):
+        prompts[:, row], muted[row] = embed([stems[row]]), 0
     return Captions(
         subject=embed([subject])[0],
         prompts=prompts,
-        coded=coded,
-        owners=owners[visible],
-        attributes=attributes[visible],
-        directions=_whitened(directions[visible]),
+        doubt=doubt,
+        muted=muted,
+        owners=owners[kept],
+        attributes=attributes[kept],
+        directions=directions,
     )
+
+
+def _prompts(text: ClassText, subject: str) -> tuple[str, str, str]:
+    return text.name, f"{text.name} {subject}", naming.other_name(text.description) or text.name
+
+
+def _codes(names: list[str], subject: str, embed: Embed) -> tuple[Mask, dict[int, str]]:
+    """Return which names are codes, and a prompt for those that still tell something, as "carabus sp. 3" does."""
+    coded = np.array(naming.are_codes(names, embed(names), embed(naming.PLACEHOLDERS), embed(subjects.GENERAL_WORDS)))
+    stems = {row: naming.without_code(names[row]) for row in np.flatnonzero(coded).tolist()}
+    differ = len(set(stems.values())) > 1
+    return coded, {row: f"{stem} {subject}" for row, stem in stems.items() if stem and differ}
 
 
 def phrase_directions(phrases: Sequence[str], subject: str, embed: Embed) -> Matrix:
@@ -114,14 +135,6 @@ def phrase_directions(phrases: Sequence[str], subject: str, embed: Embed) -> Mat
 
 def _showing(subject: str, phrase: str) -> str:
     return f"{subject} with {phrase}"
-
-
-def _prompts(text: ClassText, is_code: bool, subject: str) -> tuple[str, str, str]:
-    name = naming.without_code(text.name) if is_code else text.name
-    with_subject = f"{name} {subject}".strip()
-    if is_code:
-        return with_subject, with_subject, with_subject
-    return name, with_subject, naming.other_name(text.description) or name
 
 
 def _visibility(directions: Matrix, subject: str, embed: Embed) -> Vector:

@@ -1,13 +1,20 @@
-"""What a class's name is worth: whether it is a mere code, and which other name its description gives."""
+"""What a class's name is worth: it may be a code, or a word that the text tower does not know."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
 import regex
 
-from attrtool.arrays import Mask, Matrix, unit
+from attrtool.arrays import Mask, Matrix, Vector, unit
 
 PLACEHOLDERS = ["class 1", "type b", "sp. 2", "sample 17", "x3", "unknown", "category a"]
+MADE_UP = "blorvik zantu quelm trebbin oshka mirdle vupa snerk dalomi frugget".split()
+
+_KNOWN, _UNKNOWN = -0.025, 0.01  # how much nearer a name is to made-up words than to general ones
+_LEAST_TO_MATCH = 5  # classes
+_MATCHING, _UNRELATED = 2.0, 0.5  # standard errors by which names are nearer to their own descriptions
+_DOUBT_IF_UNRELATED = 0.7
 
 # A word with a digit or with no vowel, or a last word that is one letter or a Roman numeral.
 _CODE = regex.compile(r"[a-z]*\d[a-z\d]*|(?<![\w'])(?:[b-df-hj-np-tv-xz]{2,}\b|(?:[a-zα-ω]|[ivx]{2,4})$)")  # noqa: RUF001
@@ -40,6 +47,24 @@ def _in_series(names: Sequence[str]) -> set[str]:
         if len(numbers) > 1 and max(numbers.values()) - min(numbers.values()) < 5 * len(numbers)
         for name in numbers
     }
+
+
+def strangeness(names: Matrix, made_up: Matrix, general: Matrix) -> Vector:
+    """Return each name's doubt, from 0 to 1: how much it is like a word that the tower has never read.
+
+    The job's other names count as much as the name itself, since one rare word among known ones is seldom made up.
+    """
+    own = names @ (unit(made_up.mean(axis=0)) - unit(general.mean(axis=0)))
+    return np.asarray(np.interp(own + np.median(own), [_KNOWN, _UNKNOWN], [0, 1]))
+
+
+def mismatch(names: Matrix, looks: Matrix) -> float:
+    """Return the doubt of names that fit their own classes' looks no better than the others', as jargon does."""
+    if len(names) < _LEAST_TO_MATCH:
+        return 0.0
+    likeness = unit(names - names.mean(axis=0)) @ unit(looks - looks.mean(axis=0)).T
+    errors = likeness.diagonal().mean() * np.sqrt(len(names)) / (likeness.std() + 1e-9)
+    return float(np.interp(errors, [_UNRELATED, _MATCHING], [_DOUBT_IF_UNRELATED, 0]))
 
 
 def without_code(name: str) -> str:

@@ -33,21 +33,22 @@ class CaptionScorer(Scorer):
     captions: Captions
     phrases: list[str]  # of each of the captions' terms
     rivals: Matrix  # (words, width) general words that fit no class
-    teachers: Indices  # the classes that have both phrases and labelled photos
-    means: Matrix  # (teachers, width) of those photos
+    pictured: Indices  # the classes that have labelled photos
+    means: Matrix  # (those classes, width) of those photos
 
     @classmethod
     def fitted(cls, classes: Classes, photos: Photos, tower: Tower, subject: str, device: str = "auto") -> Self:
         """Return the scorer of these classes. An empty `subject` is worked out."""
         texts, embed = class_texts(classes.associations), Embedder(tower, device)
         names, openings = [text.name for text in texts], [] if subject else _openings(texts)
-        embed([*subjects.GENERAL_WORDS, *naming.PLACEHOLDERS, *names, *openings])  # in one call of the tower
+        embed(
+            [*subjects.GENERAL_WORDS, *naming.PLACEHOLDERS, *naming.MADE_UP, *names, *openings]
+        )  # in one call of the tower
         general = embed(subjects.GENERAL_WORDS)
         taken = subject or subjects.subject_of(embed(openings), photos.rows, general)
         captions = captions_of(texts, taken, embed)
         implied = taken == subjects.ANY_SUBJECT or subjects.names_imply(captions.subject, embed(names), general)
         chosen = wording.chosen(wording.usual(implied), captions, photos.rows, photos.labels, photos.joint)
-        teaches = np.isin(photos.classes, captions.owners)
         return cls(
             tower=tower.keeping(embed),
             subject=taken,
@@ -58,12 +59,12 @@ class CaptionScorer(Scorer):
                 texts[row].phrases[column] for row, column in zip(captions.owners, captions.attributes, strict=True)
             ],
             rivals=subjects.rivals_of(captions.subject, captions.vectors(chosen), general),
-            teachers=photos.classes[teaches],
-            means=photos.means[teaches],
+            pictured=photos.classes,
+            means=photos.means,
         )
 
     def with_classes(self, model: Model, described: Indices, device: str = "auto") -> Self:
-        if not len(described) and len(model.classes) == len(self.captions.coded):
+        if not len(described) and len(model.classes) == len(self.captions.doubt):
             return self
         return self._refitted(model, device)
 
@@ -79,9 +80,7 @@ class CaptionScorer(Scorer):
         texts = [replace(text, description="", phrases={}) for text in class_texts(model.associations)]
         captions = captions_of(texts, self.subject, Embedder(self.tower))
         usual = wording.usual(bool(self.wording.bare))
-        return replace(
-            self, captions=captions, phrases=[], wording=usual, teachers=self.teachers[:0], means=self.means[:0]
-        )
+        return replace(self, captions=captions, phrases=[], wording=usual)
 
     def class_vectors(self) -> Matrix:
         """Return (classes, width). A logit is the tower's scale times the product of one with a photo."""
@@ -93,10 +92,11 @@ class CaptionScorer(Scorer):
 
     def presence(self, phrases: Sequence[str], embed: Embed) -> Presence:
         """Return the detectors of any phrases."""
-        taught = np.flatnonzero(np.isin(self.captions.owners, self.teachers))
+        taught = np.flatnonzero(np.isin(self.captions.owners, self.pictured))
         directions = phrase_directions([self.phrases[term] for term in taught], self.subject, embed)
-        owners = np.searchsorted(self.teachers, self.captions.owners[taught])
-        return presence_of(phrase_directions(phrases, self.subject, embed), Teachers(self.means, directions, owners))
+        classes, owners = np.unique(self.captions.owners[taught], return_inverse=True)
+        means = self.means[np.searchsorted(self.pictured, classes)]
+        return presence_of(phrase_directions(phrases, self.subject, embed), Teachers(means, directions, owners))
 
     @cached_property
     def term_presence(self) -> Presence:
@@ -139,7 +139,10 @@ class CaptionScoring(Scoring):
 
     @cached_property
     def _names(self) -> Matrix:
-        return self._scorer.captions.names(self._scorer.wording)[self.candidates]
+        """What each candidate's name adds to the bare subject."""
+        captions = self._scorer.captions
+        added: Matrix = captions.names(self._scorer.wording)[self.candidates] - captions.subject
+        return added
 
     @cached_property
     def _weights(self) -> Vector:
@@ -147,18 +150,17 @@ class CaptionScoring(Scoring):
 
     def terms(self, row: Vector, columns: Indices) -> list[Terms]:
         captions, names, found = self._scorer.captions, self._scale * (self._names @ row), []
+        constant = self._scale * float(captions.subject @ row)
         for column in columns:
             label = self.candidates[column]
             own = slice(*np.searchsorted(captions.owners, [label, label + 1]))
-            # A name counts for what it has over the other candidates' names. A code counts for nothing.
-            name = 0.0 if captions.coded[label] else float(names[column] - names.mean())
             found.append(
                 Terms(
                     attributes=captions.attributes[own],
                     contributions=self._weights[own] * (captions.directions[own] @ row),
                     expected=np.ones(own.stop - own.start, bool),
                     presences=self._scorer.term_presence(row, own),
-                    other={"name": name, "constant": float(names[column]) - name},
+                    other={"name": float(names[column]), "constant": constant},
                 )
             )
         return found

@@ -8,7 +8,7 @@ GENERAL_WORDS = (
     "bird, mammal, dog, fish, reptile, frog, insect, butterfly, spider, shell, animal, flower, leaf, tree, plant, "
     "mushroom, fruit, seed, food, rock, person, skin, vehicle, aircraft, building, room, street, landscape, sky, "
     "aerial photo, microscope image, x-ray, metal surface, texture, fabric, clothing, furniture, tool, device, "
-    "pottery, coin, painting, document, logo, object"
+    "pottery, coin, painting, drawing, shape, document, logo, object"
 ).split(", ")
 ANY_SUBJECT = "photo"  # of classes that have nothing in common
 

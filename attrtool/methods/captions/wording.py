@@ -9,7 +9,7 @@ from attrtool.methods.captions.captions import PHRASES_ALONE, Captions, Wording
 
 _NEIGHBOURS = 3
 _PHOTOS_A_CLASS = 3  # in a sparser folder, neighbours are mostly of other classes
-_LEAST_GROUPS = 10
+_LEAST_GROUPS = 6
 _LEAST_ERRORS = 2.5  # standard errors by which another wording must lead
 _SHARPNESS = 3.0  # the spread that logits are given before they become chances
 
@@ -31,7 +31,7 @@ def chosen(start: Wording, captions: Captions, photos: Matrix, labels: Indices, 
         # Only labelled classes compete, or a wording would gain by favouring them over the others.
         classes, places = np.unique(labels[known], return_inverse=True)
         leads.append(_leads([_reciprocal_ranks(own[known][:, classes], places) for own in logits], places))
-    if len(photos) >= _PHOTOS_A_CLASS * max(len(captions.coded), _LEAST_GROUPS):
+    if len(photos) >= _PHOTOS_A_CLASS * max(len(captions.doubt), _LEAST_GROUPS):
         neighbours = _nearest(joint)
         leads.append(_leads([_agreement(own, neighbours) for own in logits], logits[0].argmax(axis=1)))
     lead = np.sum([np.zeros(len(wordings)), *leads], axis=0) / np.sqrt(max(len(leads), 1))

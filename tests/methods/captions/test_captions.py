@@ -33,8 +33,11 @@ def vector(word):
     return unit(np.random.default_rng(zlib.crc32(word.encode())).normal(size=WIDTH))
 
 
+KINDS = dict.fromkeys(COLOURS, vector("colour")) | dict.fromkeys([*LOOKS, *subjects.GENERAL_WORDS], vector("known") / 3)
+
+
 def embed(some):
-    rows = [[vector(word) + (word in COLOURS) * vector("#") for word in re.findall(r"\w+", text)] for text in some]
+    rows = [[vector(word) + KINDS.get(word, 0) for word in re.findall(r"\w+", text)] for text in some]
     return unit(np.array([np.sum(row, axis=0) for row in rows], np.float32))
 
 
@@ -94,6 +97,19 @@ def test_a_code_is_known_by_its_description_alone():
     for number, looks in enumerate(LOOKS.values()):
         name, best = next(iter(explained(model, looks).items()))
         assert (name, best["other"]["name"]) == (f"sp. {number}", 0)
+
+
+def test_made_up_names_are_doubted_unless_they_stand_among_known_ones():
+    general, made_up = embed(["bird", "dog"]), embed(["blorvik", "zantu"])
+    faint = unit(embed(["ruby"]) + 0.1 * made_up[:1])
+    assert list(naming.strangeness(embed(["blorvik x", "zantu y", "dog"]), made_up, general)) == [1, 1, 0]
+    assert not naming.strangeness(np.vstack([faint, embed(["dog a", "bird b"])]), made_up, general).any()
+
+
+def test_names_that_fit_no_description_are_doubted():
+    looks = embed(COLOURS)
+    assert naming.mismatch(embed([f"{colour} bird" for colour in COLOURS]), looks) == 0
+    assert naming.mismatch(embed([f"{colour} bird" for colour in np.roll(COLOURS, 1)]), looks) > 0.5
 
 
 def test_a_description_with_no_looks_scores_as_the_name_does():
@@ -168,7 +184,8 @@ def test_only_enough_photos_overrule_the_wording(count, labelled, changes):
     captions = Captions(
         subject=truth[0],
         prompts=prompts,
-        coded=np.zeros(count, bool),
+        doubt=np.zeros(count),
+        muted=np.zeros(count),
         owners=none,
         attributes=none,
         directions=rows[:0],

@@ -1,0 +1,46 @@
+"""Where in a photo a class or a phrase is, from the embeddings of the photo's patches."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.special import log_softmax
+
+from attrtool.arrays import Array, Matrix, Vector
+
+_BLUR = 1.0  # patches
+_CLASS_LEVEL, _PHRASE_LEVEL = 0.55, 0.7  # a region's edge, on the way from a map's median to its peak
+_OFF_THE_CLASS = 0.25  # what a phrase counts for where its class is not
+
+
+def class_maps(patches: Array, classes: Matrix, rivals: Matrix, scale: float) -> Array:
+    """Return each patch's log-probability of each class, of (down, across, classes).
+
+    `patches` is (down, across, width). The `rivals` take the patches that show none of the classes.
+    """
+    maps: Array = log_softmax(scale * patches @ np.concatenate([classes, rivals]).T, axis=-1)
+    return maps[..., : len(classes)]
+
+
+def class_region(class_map: Matrix) -> Vector:
+    """Return the left, top, right and bottom of a class, as shares of the frame."""
+    return _strongest(_heights(class_map), _CLASS_LEVEL)
+
+
+def phrase_region(patches: Array, direction: Vector, class_map: Matrix) -> Vector:
+    """Return the same for a phrase, which is sought above all on its class."""
+    on_class = _OFF_THE_CLASS + (1 - _OFF_THE_CLASS) * _heights(class_map)
+    return _strongest(_heights(patches @ direction) * on_class, _PHRASE_LEVEL)
+
+
+def _heights(values: Matrix) -> Matrix:
+    """Return a map blurred, at 0 up to its median and at 1 at its peak."""
+    blurred = ndimage.gaussian_filter(values, _BLUR, mode="nearest")
+    above: Matrix = (blurred - np.median(blurred)).clip(0)
+    return above / (above.max() or 1)
+
+
+def _strongest(heights: Matrix, level: float) -> Vector:
+    """Return the box around the largest hill that rises above a share of the highest."""
+    hills, count = ndimage.label(heights >= level * heights.max())
+    down, across = ndimage.find_objects(hills)[np.argmax(ndimage.sum(heights, hills, range(1, count + 1)))]
+    box: Vector = np.array([across.start, down.start, across.stop, down.stop]) / np.tile(heights.shape[::-1], 2)
+    return box

@@ -1,0 +1,64 @@
+"""Adding to an explanation where its classes and reasons are in the photo."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from attrtool.arrays import Vector
+from attrtool.encoders import backbones
+from attrtool.encoders.extraction import embed_patches
+from attrtool.inputs.boxes import WHOLE
+from attrtool.methods.captions import places
+from attrtool.methods.captions.job import as_words
+from attrtool.methods.captions.scorer import CaptionScorer
+from attrtool.model import Model
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+class RegionFinder:
+    """Runs a model's captioning encoder on a photo's patches."""
+
+    def __init__(self, model: Model, scorer: CaptionScorer, device: str) -> None:
+        self._scorer, self._device = scorer, device
+        self._rows = {name: row for row, name in enumerate(model.classes)}
+        self._terms = {phrase: term for term, phrase in enumerate(scorer.phrases)}
+        self._classes = scorer.class_vectors().copy()
+        if len(scorer.pictured):  # a class's labelled photos help where its texts say little
+            self._classes[scorer.pictured] += scorer.means - scorer.means.mean(axis=0)
+
+    @classmethod
+    def of(cls, model: Model, device: str = "auto") -> Self | None:
+        """Return the finder, or None if the model has no encoder that can place a text."""
+        scorer = model.scorers[0]
+        can = isinstance(scorer, CaptionScorer) and backbones.marks_places(scorer.tower.backbone)
+        return cls(model, model.scorer(CaptionScorer), device) if can else None
+
+    def mark(self, classes: Sequence[dict[str, Any]], picture: "Image", box: Sequence[float] = WHOLE) -> None:
+        """Give a `region` to each of an answer's classes and to their reasons.
+
+        If the picture is the part of a photo in `box`, the regions are shares of the whole photo.
+        """
+        scorer, tower = self._scorer, self._scorer.tower
+        patches = embed_patches(tower.backbone, picture, self._device)
+        maps = places.class_maps(patches, self._classes, scorer.rivals, tower.scale)
+        margins = (1 - min(picture.size) / np.array(picture.size)) / 2 * (tower.backbone.frame == "centre")
+
+        def in_photo(region: Vector) -> list[float]:
+            return [round(float(share), 3) for share in _within(_within(region, [*margins, *(1 - margins)]), box)]
+
+        for entry in classes:
+            own = maps[..., self._rows[entry["name"]]]
+            entry["region"] = in_photo(places.class_region(own))
+            for reason in entry.get("because", []):
+                direction = scorer.captions.directions[self._terms[as_words(reason["attribute"])]]
+                reason["region"] = in_photo(places.phrase_region(patches, direction, own))
+
+
+def _within(region: Vector, outer: Sequence[float]) -> Vector:
+    """Turn shares of a box into shares of what the box lies in."""
+    left, top, right, bottom = outer
+    shares: Vector = np.tile([left, top], 2) + region * np.tile([right - left, bottom - top], 2)
+    return shares
