@@ -15,6 +15,7 @@ _FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n---\n", re.DOTALL)
 _UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|!\[\[[^\[\]\n]*\]\]|!\[[^\[\]\n]*\]\([^()\n]*\)|^[-*_]{3,} *$", re.S | re.M)
 _LINK = re.compile(r"\[([^\[\]\n]+)\]\((?:[^()\n]|\([^()\n]*\))*\)")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,2})(?=[^\s*_])([^*_\n]{1,300})(?<=\S)\1(?![\w*])")
+_PAGE_NUMBER = re.compile(r"^[- ]*(page )?\d{1,4}( ?(of|/) ?\d{1,4})?[- ]*\n", re.I | re.M)
 _WRAPPED = re.compile(r"(?<=[^\s.!?:]) *\n(?=[a-zß-öø-ÿ(])|(?<=[\u4e00-\u9fff\uff0c\u3001]{12})\n(?=[\u4e00-\u9fff])")
 
 
@@ -97,6 +98,7 @@ def _pdf(path: Path) -> str:
         raise AttrtoolError(f"{path}: a PDF with no text, as scans are; run text recognition (OCR) on it first")
     # PDFium marks the hyphen of a word that was broken at the end of a line.
     text = re.sub("[\x02\ufffe]\n?|\0", "", text.replace("\r\n", "\n"))
+    text = _PAGE_NUMBER.sub("", text + "\n").rstrip()
     return _WRAPPED.sub(lambda match: " " if text[match.end()] < "\u4e00" else "", text)
 
 

@@ -73,7 +73,7 @@ def test_notes_in_one_text_file(written, name, text):
         ("n.docx", word, [("Otter", "bold"), (OTTER, "List Bullet"), ("Héron", "bold"), HERON]),
         ("n.docx", word, ["Otter", OTTER, "Héron", HERON]),
         ("n.docx", word, [("Guide", "Heading 1"), ROWS]),
-        ("n.pdf", pdf, [["Otter", OTTER[:16], OTTER[17:]], ["Héron", HERON]]),
+        ("n.pdf", pdf, [["Otter", OTTER[:16], OTTER[17:], "1"], ["Héron", HERON, "Page 2 of 2"]]),
     ],
 )
 def test_notes_in_one_document(tmp_path, name, build, parts):
