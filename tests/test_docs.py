@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from attrtool import scorers
 from attrtool.kinds import KINDS
 from attrtool.pipeline import demo_data
 
@@ -24,9 +25,10 @@ PREPARATION = """
 attrtool run images/ --articles articles/ --unseen unseen.txt -o work/
 cp work/*.h5 work/*.json .
 attrtool split-features features.h5 -o train.h5 --rest test.h5
-attrtool train-attributes optimized.h5 train.h5 -o model.h5
-attrtool extract-features images/ --size 28 --shard 0/2 -o shard-0.h5
-attrtool extract-features images/ --size 28 --shard 1/2 -o shard-1.h5
+attrtool optimize-assoc assoc.h5 features.h5 -o optimized.h5
+attrtool train-attributes assoc.h5 train.h5 -o model.h5
+attrtool extract-features images/ --backbone facebook/dinov2-small --size 28 --shard 0/2 -o shard-0.h5
+attrtool extract-features images/ --backbone facebook/dinov2-small --size 28 --shard 1/2 -o shard-1.h5
 attrtool export assoc.h5 -o table.csv
 attrtool export features.h5 -o features.npz
 attrtool export features.h5 -o res101.mat
@@ -54,7 +56,10 @@ def run_lines(cli, script):
 def prepared(cli, tmp_path_factory):
     """A folder with all the files that the examples speak of."""
     with chdir(folder := tmp_path_factory.mktemp("docs")):
-        demo_data.draw(folder, classes=12, pictures=5, shots=2)
+        demo_data.draw(folder, classes=12, pictures=4, shots=2)
+        shutil.copytree("shots", "unsorted")
+        for path in Path("images").glob("*/00.png"):
+            shutil.copy(path, f"unsorted/{path.parent.name}.png")
         names = sorted(path.stem for path in Path("articles").iterdir())
         Image.open(f"images/{names[0]}/00.png").save("photo.jpg")
         Path("notes").mkdir()
@@ -116,9 +121,9 @@ def fields_within(hint):
     return {name for part in typing.get_args(hint) for name in fields_within(part)}
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_stored_field_is_described(kind):
+@pytest.mark.parametrize("stored", [*KINDS.values(), *map(scorers.Part.of_kind, scorers.KINDS)], ids=lambda one: one.kind)
+def test_every_stored_field_is_described(stored):
     described = set(
         re.findall(r"`@?(\w+)[`/]", "".join((ROOT / f"docs/{p}.md").read_text() for p in ("formats", "articles")))
     )
-    assert fields_within(KINDS[kind]) <= described
+    assert fields_within(stored) - {"figures"} <= described  # an evaluation's figures are its keys

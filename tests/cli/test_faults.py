@@ -207,7 +207,7 @@ def test_an_output_that_may_not_be_written(process, work, locked, cause):
 
 @pytest.mark.parametrize(
     ("line", "way_out"),
-    [("tfidf articles.json", "--text-encoder none"), ("extract-features world/images", "hf download facebook/")],
+    [("tfidf articles.json", "--text-encoder none"), ("extract-features world/images", "hf download google/")],
 )
 def test_a_model_that_cannot_be_had(process, work, line, way_out):
     demo_data.draw(work / "world", classes=2, pictures=1)

@@ -65,12 +65,10 @@ def test_the_demo_says_what_it_found_and_keeps_to_its_files(cli, tmp_path, monke
     before = stamps(tmp_path)
     result = cli("demo", "-o", ".")
     assert "This world is generated" in result.stdout
-    attributes = re.search("Attributes found: (.*)", result.stdout)[1].split(", ")
-    assert {"red", "striped", "triangular", "desert"} <= set(attributes)
-    top1, chance = map(float, re.search(r"Zero-shot: ([\d.]+)%.*chance: ([\d.]+)%", result.stdout).groups())
-    assert top1 > 4 * chance
+    names, notes, folder = map(float, re.findall(r"^ +(\d+)% from", result.stdout, re.MULTILINE))
+    assert names < 40 and min(notes, folder) >= 75  # with the real default encoders
     made = {name for name in written(tmp_path, before) if not name.startswith("world/")}
-    assert made == OWN | {"features.h5", "text-only.h5", "with-shots.json"}
+    assert made == OWN | {"features.h5", "unlabelled.h5", "predictions.csv", "text-only.h5", "from-notes.json"}
 
     (tmp_path / "world/notes").write_text("mine")
     before = stamps(tmp_path)

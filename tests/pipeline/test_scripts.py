@@ -81,7 +81,7 @@ def test_what_each_job_asks_of_slurm(run, photos):
         "evaluate-shots": ["augment", "import-features"],
     }
     for name, call in jobs.items():
-        on_gpu = name in ("extract-features", "augment")
+        on_gpu = name in ("extract-features", "train-attributes", "augment")
         assert {*site, "--qos=it's", "--cpus-per-task=1"} <= set(call), shlex.join(call)
         assert ("--gpus=1" in call, "--device=cuda:7" in call, "--device=cpu" in call) == (on_gpu, on_gpu, not on_gpu)
         assert ("--array=0-2" in call) == (name == "extract-features")

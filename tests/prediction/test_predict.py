@@ -184,7 +184,7 @@ def test_photos_get_a_line_each_in_order_and_a_broken_one_an_error(cli, tmp_path
     from attrtool.pipeline import demo_data
 
     demo_data.draw(tmp_path, classes=8, pictures=3)
-    options = ["--text-encoder", "none", "--size", 56, "-o", tmp_path / "work"]
+    options = ["--text-encoder", "none", "--backbone", "facebook/dinov2-small", "--size", 56, "-o", tmp_path / "work"]
     cli("run", tmp_path / "images", "--articles", tmp_path / "articles", *options)
     first, second = sorted(tmp_path.glob("images/*/00.png"))[:2]
     (tmp_path / "broken.png").write_bytes(first.read_bytes()[:100])
