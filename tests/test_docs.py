@@ -121,7 +121,9 @@ def fields_within(hint):
     return {name for part in typing.get_args(hint) for name in fields_within(part)}
 
 
-@pytest.mark.parametrize("stored", [*KINDS.values(), *map(scorers.Part.of_kind, scorers.KINDS)], ids=lambda one: one.kind)
+@pytest.mark.parametrize(
+    "stored", [*KINDS.values(), *map(scorers.Part.of_kind, scorers.KINDS)], ids=lambda one: one.kind
+)
 def test_every_stored_field_is_described(stored):
     described = set(
         re.findall(r"`@?(\w+)[`/]", "".join((ROOT / f"docs/{p}.md").read_text() for p in ("formats", "articles")))

@@ -35,3 +35,9 @@ def run(cli):
         return cli("run", *arguments, "--articles", *articles, *split, "--text-encoder=none", "-o", work, **expected)
 
     return call
+
+
+@pytest.fixture(scope="session")
+def reading(tmp_path_factory, backbone):
+    """The options that choose a tiny captioning model, and that backbone beside it."""
+    return ["--backbone", save_backbone(tmp_path_factory.mktemp("siglip"), "siglip"), *backbone[:2], "--size", 48]

@@ -15,7 +15,8 @@ NAMES = ["$(touch made)", "`touch made`", "../x", "a'b", 'two "words"', "END", "
 WORK, SOURCE = "-my $(touch made) 'work' 100%j", "a'b $(touch made).json"
 
 SBATCH = f"""#!{sys.executable}
-import json, sys
+import json, os, sys
+assert "SLURM_ARRAY_TASK_ID" not in os.environ, "a job would take this task for its own"
 with open("calls", "a+") as calls:
     print(json.dumps(sys.argv[1:]), file=calls)
     calls.seek(0)
@@ -59,7 +60,11 @@ def test_what_each_job_asks_of_slurm(run, photos):
     site = ["--partition=p q", "--account=$(touch made)", "--time=1:00:00", "--mem=8G"]
     options = [*site, "--gpus=1", "--sbatch=--qos=it's", "--threads=1", "--device=cuda:7", "--shards=3"]
     script = run("images", "--script=slurm", *options, "--shots=shots", work=WORK).stdout
-    subprocess.run(["bash", "-c", script], env=os.environ | {"PATH": f"{photos}:{os.defpath}"}, check=True)
+    subprocess.run(
+        ["bash", "-c", script],
+        env=os.environ | {"PATH": f"{photos}:{os.defpath}", "SLURM_ARRAY_TASK_ID": "7"},
+        check=True,
+    )
     calls = [json.loads(line) for line in (photos / "calls").read_text().splitlines()]
     jobs = {call[1].removeprefix("--job-name=attrtool-"): call for call in calls}
 

@@ -11,7 +11,7 @@ from tests.pipeline.folders import assert_same_model, stamps, written
 
 WORK = "my $(work) a'b 100%j"
 TEXT = ["fetch-articles", "tfidf", "topics", "select-vocab", "init-assoc"]
-AFTER_FEATURES = ["import-features", "optimize-assoc", "train-attributes", "evaluate"]
+AFTER_FEATURES = ["import-features", "train-attributes", "evaluate"]
 
 
 @pytest.fixture
@@ -58,8 +58,19 @@ def test_the_jobs_survive_a_failure_and_the_time_limit_and_make_the_model_of_run
     assert "The same command will resume" in log.read_text()
     assert shards[0].stat().st_mtime_ns == first_shard
     assert {name for name in written(photos, before) if "/logs/" not in name} == {
-        f"{WORK}/{name}" for name in ("features.h5", "optimized.h5", "model.h5", "zero-shot.json")
+        f"{WORK}/{name}" for name in ("features.h5", "model.h5", "zero-shot.json")
     }
 
     run("images", *backbone)
     assert_same_model(photos / WORK / "model.h5", "work/model.h5")
+
+
+def test_notes_and_an_unlabelled_folder_are_sorted_with_the_photos_over_an_array(cluster, cli, photos, reading):
+    job = ["run", "--articles=articles", "--unlabelled=images", *reading]
+    script = cli(*job, "--script=slurm", "--shards=2", "-o", "cluster").stdout
+    # As if it were submitted from a task of an array, whose number the jobs must not take for their own.
+    jobs = cluster.finished(cluster.submit("export SLURM_ARRAY_TASK_ID=7 SLURM_ARRAY_JOB_ID=999\n" + script))
+    assert {"extract-features-unlabelled_0", "extract-features-unlabelled_1", "predict"} <= jobs.keys()
+    assert {job["JobState"] for job in jobs.values()} == {"COMPLETED"}
+    cli(*job, "-o", "work")
+    assert (photos / "cluster/predictions.csv").read_text() == (photos / "work/predictions.csv").read_text()
