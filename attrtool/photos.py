@@ -133,7 +133,7 @@ def labelled_in(table: Path, encoders: Encoders, device: str) -> Features | None
     from attrtool.inputs.labels import read_labels
     from attrtool.inputs.photos import Photo
 
-    photos = [Photo(label.path, str(label.path), label.name, label.box) for label in read_labels(table)]
+    photos = [Photo(label.path, str(label.path), label.name, label.box, label.group) for label in read_labels(table)]
     if not photos:
         return None
     features = encoders.features_of(Images.of(photos), device, tolerant=True)

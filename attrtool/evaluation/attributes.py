@@ -30,6 +30,8 @@ def evaluate(model: Model, test: EvaluationSet, choices: Choices) -> dict[str, A
     present = model.associations.present[truth]
     columns = dict(zip(("ap", "auc"), _ranking_figures(predicted, present), strict=True))
     columns = {"accuracy": 100 * ((predicted > 0.5) == present).mean(axis=0), **columns}
+    for values in columns.values():
+        values[~predicted.any(axis=0)] = np.nan  # the model has no detector of these
 
     if isinstance(model.scorers[0], HybridScorer):  # it names classes by their shots, and not through the attributes
         model = model.answering_by(model.standby[0])
