@@ -71,7 +71,7 @@ class Session:
         self.first_shots = first_shots(job.features, job.groups)
         self._keys = [f"{job.names[n]} {box_text(job.photos[n].box)}".strip() for n in range(self.count)]
         self._random_order = np.random.default_rng(seed).permutation(self.count)
-        self.fit = self._fitted(self.journal.read())
+        self.fit = self.fitted(self.journal.read())
         self.problem = ""  # why the model has not followed the latest labels
         self._learner = ThreadPoolExecutor(1)
         self._wanted = self.fit.labels
@@ -159,7 +159,8 @@ class Session:
         askable: Mask = self._unanswered(labels) & np.array([key not in skipped for key in self._keys])
         return askable
 
-    def _fitted(self, labels: Labels) -> Fit:
+    def fitted(self, labels: Labels) -> Fit:
+        """Return the model after these labels. This is the slow step."""
         opinion = self.job.learn(labels)
         foreign = np.array(opinion.verdicts) == "unknown"
         best = zip(opinion.best.tolist(), foreign.tolist(), strict=True)
@@ -175,7 +176,7 @@ class Session:
         """Fit the latest labels, so that answers which came in during a fit cost only one more."""
         try:
             if (labels := self._wanted) != self.fit.labels:
-                self.fit = self._fitted(labels)
+                self.fit = self.fitted(labels)
             self.problem = ""
         except Exception as error:  # this thread has nobody to raise it to, and the page must say so
             log.debug("the fit failed", exc_info=True)
