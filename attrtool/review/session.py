@@ -68,10 +68,11 @@ class Session:
         hidden = job.folder / NOTES
         self._lock, self._notes = FileLock(hidden / "review.lock"), hidden / "review.json"
         self.journal = Journal(job.folder / LABELS, self._lock, job.photos, [*job.classes, NONE])
-        self.first_shots = first_shots(job.features, job.groups)
+        opinion = job.learn(labels := self.journal.read())
+        self.first_shots = first_shots(job.features, job.groups, opinion.best)
         self._keys = [f"{job.names[n]} {box_text(job.photos[n].box)}".strip() for n in range(self.count)]
         self._random_order = np.random.default_rng(seed).permutation(self.count)
-        self.fit = self.fitted(self.journal.read())
+        self.fit = self.fitted(labels, opinion)
         self.problem = ""  # why the model has not followed the latest labels
         self._learner = ThreadPoolExecutor(1)
         self._wanted = self.fit.labels
@@ -159,9 +160,9 @@ class Session:
         askable: Mask = self._unanswered(labels) & np.array([key not in skipped for key in self._keys])
         return askable
 
-    def fitted(self, labels: Labels) -> Fit:
-        """Return the model after these labels. This is the slow step."""
-        opinion = self.job.learn(labels)
+    def fitted(self, labels: Labels, opinion: Opinion | None = None) -> Fit:
+        """Return the model after these labels. Unless its `opinion` is at hand, this is the slow step."""
+        opinion = opinion or self.job.learn(labels)
         foreign = np.array(opinion.verdicts) == "unknown"
         best = zip(opinion.best.tolist(), foreign.tolist(), strict=True)
         return Fit(

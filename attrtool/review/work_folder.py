@@ -1,6 +1,7 @@
 """The job that `run` left in a work folder, with its real model."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -14,6 +15,7 @@ from attrtool.arrays import Indices, Mask
 from attrtool.artifacts.features import Features, row_digests
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.boxes import WHOLE
+from attrtool.inputs.images import open_image
 from attrtool.inputs.labels import NONE
 from attrtool.methods import augmenting
 from attrtool.model import Model
@@ -24,12 +26,14 @@ from attrtool.pipeline import work
 from attrtool.prediction import sorting, views
 from attrtool.prediction.answers import Answer, answer, verdicts, with_failures
 from attrtool.prediction.classifier import Classifier
+from attrtool.prediction.regions import RegionFinder
 from attrtool.review.job import Labels, Record
 from attrtool.settings.answers import Choices
 from attrtool.settings.photos import ListingSettings
 from attrtool.stages import ownership
 
-_REASONS = 4
+_REASONS, _REGION_SIDE = 4, 448
+_ENCODING = threading.Lock()  # or each request would load the encoder for itself
 
 
 class WorkFolder:
@@ -99,11 +103,16 @@ class Sorting:
         self.verdicts = verdicts(self.scores, self.unknown)
 
     def worth_asking(self, count: int, eligible: Mask) -> Indices:
-        doubt = (1 - self.scores) * (1 - self.unknown)
+        doubt = 1 - np.maximum(self.unknown, self.scores * (1 - self.unknown))
         return self._model.scorers[-1].worth_asking(self._model, self._job.rows, doubt, eligible, count)
 
     def explain(self, photo: int, top: int, regions: bool = False) -> Record:
-        return dict(next(answer(self._classifier, self._job.rows.take(np.array([photo])), top, _REASONS)))
+        record = next(answer(self._classifier, self._job.rows.take(np.array([photo])), top, _REASONS))
+        if regions and (finder := RegionFinder.of(self._model, self._job.choices.device)):
+            path, box = self._job.photos[photo]
+            with _ENCODING:
+                finder.mark(record["classes"], open_image(path, _REGION_SIDE, box))
+        return dict(record)
 
     def write_spreadsheet(self, path: Path) -> None:
         views.write(self._answers(self._job.rows), "csv", path)

@@ -1,7 +1,11 @@
 import numpy as np
 
 from attrtool.arrays import unit
-from attrtool.review.bursts import first_shots
+from attrtool.review import bursts
+
+
+def first_shots(features, groups, classes=None):
+    return bursts.first_shots(features, groups, np.zeros(len(groups)) if classes is None else classes)
 
 
 def scattered(count, spread, seed=0):
@@ -29,6 +33,13 @@ def test_a_fixed_camera_is_no_burst_but_its_copies_are():
     rows = scattered(60, 0.15)
     rows[30:] = rows[0]
     assert first_shots([rows], [""] * 60).tolist() == [*range(30), *[0] * 30]
+
+
+def test_a_small_class_of_like_things_is_no_burst():
+    rows = scattered(40, 1)
+    rows[:6] = scattered(6, 0.15)
+    assert first_shots([rows], [""] * 40)[:6].tolist() == [0] * 6
+    assert first_shots([rows], [""] * 40, np.arange(40) // 6)[:6].tolist() == [*range(6)]
 
 
 def test_a_slow_pan_does_not_chain_into_one_burst():
