@@ -79,7 +79,7 @@ def sort_folder(rows: Matrix, evidence: Matrix, labels: Indices, found: Indices,
         shift, even = folder.shifts(logits[loose])
         members = softmax(logits + shift)
         if turn == _ROUNDS - 2 and even > 0.5:
-            members = naming.renamed(members, rows, evidence)
+            members = naming.renamed(members, evidence)
         members[known] = 0
         members[known, labels[known]] = _LABEL_PHOTOS
         if turn == _ROUNDS // 2:

@@ -5,7 +5,7 @@ import numpy as np
 from attrtool.arrays import Matrix, Vector
 from attrtool.methods.examples.shares import balance
 
-_CONTRAST, _LOAD = 0.7, 1.5
+_CONTRAST, _LOAD = 1.5, 1.5
 _NAMING, _LEAD = (
     2.0,
     0.5,
@@ -19,15 +19,15 @@ def cluster_means(members: Matrix, values: Matrix) -> Matrix:
     return means
 
 
-def renamed(members: Matrix, rows: Matrix, evidence: Matrix) -> Matrix:
+def renamed(members: Matrix, evidence: Matrix) -> Matrix:
     """Pair clusters and classes one to one, by the evidence that sets each cluster apart from those it resembles."""
     from scipy import optimize
 
-    looks = cluster_means(members, rows)
-    looks -= looks.mean(axis=0)
-    squares, axes = np.linalg.eigh(looks @ looks.T)
-    shrunk = axes / np.sqrt(1 + _CONTRAST * squares.clip(0) / (squares.mean() + 1e-9))
-    apart = shrunk @ (axes.T @ cluster_means(members, evidence))
+    means = cluster_means(members, evidence)
+    means -= means.mean(axis=0)
+    # Texts that are liked by the same clusters say the same thing many times, and should count once.
+    left, sizes, right = np.linalg.svd(means)
+    apart = left * (sizes / np.sqrt(1 + _CONTRAST * sizes**2 / (np.mean(sizes**2) + 1e-9))) @ right
     return members[:, optimize.linear_sum_assignment(apart.T, maximize=True)[1]]
 
 
