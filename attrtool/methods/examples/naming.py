@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from attrtool.arrays import Matrix, Vector
+from attrtool.arrays import Matrix, Vector, softmax
 from attrtool.methods.examples.shares import balance
 
-_CONTRAST, _LOAD = 1.5, 1.5
+_CONTRAST, _LOAD = 2.5, 1.5
 _NAMING, _LEAD = (
     2.0,
     0.5,
@@ -26,8 +26,9 @@ def renamed(members: Matrix, evidence: Matrix) -> Matrix:
     means = cluster_means(members, evidence)
     means -= means.mean(axis=0)
     # Texts that are liked by the same clusters say the same thing many times, and should count once.
+    contrast = _CONTRAST * softmax(evidence).max(axis=1).mean() ** 2  # what is left of unsure texts is mostly noise
     left, sizes, right = np.linalg.svd(means)
-    apart = left * (sizes / np.sqrt(1 + _CONTRAST * sizes**2 / (np.mean(sizes**2) + 1e-9))) @ right
+    apart = left * (sizes / np.sqrt(1 + contrast * sizes**2 / (np.mean(sizes**2) + 1e-9))) @ right
     return members[:, optimize.linear_sum_assignment(apart.T, maximize=True)[1]]
 
 
