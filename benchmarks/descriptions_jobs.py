@@ -1,0 +1,172 @@
+"""The jobs of the descriptions benchmark: which photos are labelled, unlabelled and scored, and what the texts say."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from attrtool import api, hub
+from attrtool.arrays import unit
+from attrtool.artifacts.features import FeatureMatrix, Features
+from attrtool.encoders.backbones import choose
+from attrtool.encoders.texts import embed_texts
+from attrtool.inputs.classes import read_names
+from attrtool.prediction.classifier import Classifier
+from attrtool.settings.answers import Choices
+from benchmarks import datasets
+
+SUBJECTS = {"cub": "bird", "flowers": "flower", "plants": "leaf", "landuse": "aerial photo"}
+_KINDS = {
+    "cub": "a photo of a {}, a type of bird.",
+    "flowers": "a photo of a {}, a type of flower.",
+    "plants": "a photo of a leaf: {}.",
+    "landuse": "an aerial photo of {}.",
+}
+_LOOKS = re.compile(
+    r"\b(black|white|gr[ae]y|brown|rufous|chestnut|red|orange|yellow|gold|green|olive|blue|purple|violet|pink|buff|dark"
+    r"|pale|bright|stripe|streak|spot|bar|glossy|round|long|narrow|broad|curved|shape|pattern|look|colo)\w{0,4}\b"
+)
+NO_ROWS = np.zeros(0, int)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A data set's photos, and some of its classes. If `nameless`, those have codes, and texts without their names."""
+
+    name: str
+    nameless: bool = False
+    listed: tuple[int, ...] | None = None
+    unseen: tuple[int, ...] = ()
+
+    @cached_property
+    def _stored(self):
+        return _stored(self.name)
+
+    @property
+    def truth(self):
+        return self._stored.labels
+
+    @property
+    def rows(self):
+        return np.arange(len(self.truth))
+
+    @property
+    def classes(self):
+        every = self._stored.classes
+        return [f"c{label:03}" for label in range(len(every))] if self.nameless else every
+
+    def texts(self):
+        folder, every = datasets.folder() / self.name / "articles", self._stored.classes
+        texts = [(folder / f"{name}.txt").read_text() for name in every]
+        return list(map(without_name, texts, every)) if self.nameless else texts
+
+    def folds(self):
+        """Return the unseen classes of each published split."""
+        paths = sorted((datasets.folder() / self.name).glob("unseen*.txt"))
+        return [tuple(sorted(map(self._stored.classes.index, read_names(path)))) for path in paths]
+
+    def photos(self, rows, labelled=False):
+        labels = self.truth if labelled else np.full(len(self.truth), -1)
+        return Features(matrices=self._stored.matrices, labels=labels, classes=self.classes).take(rows)
+
+    def train(self, labelled=NO_ROWS, unlabelled=NO_ROWS):
+        """Return the model of the default recipe, which is told only the subject."""
+        photos, folder = self.photos(labelled, labelled=True), self.photos(unlabelled)
+        return api.train(_associations(self), photos, unlabelled=folder, subject=SUBJECTS[self.name])
+
+    def answers(self, model, photos, among="all", **choices):
+        """Return each photo's best class as a label of the data set, its score, and its chance of being unknown."""
+        classifier = Classifier(model, among, Choices(**choices))
+        scores, unknown = classifier.scores(photos)
+        labels = np.array([self.classes.index(model.classes[row]) for row in classifier.candidates])
+        return labels[scores.argmax(axis=1)], scores.max(axis=1), unknown
+
+    @property
+    def siglip(self):
+        """The peers' photos."""
+        return unit(self._stored.matrices[0].values.astype(np.float32))
+
+    def prompts(self):
+        """Return the peers' text embeddings, a row a class, for each of four ways of asking."""
+        return _prompts(Job(self.name, self.nameless))
+
+
+@cache
+def _stored(name):
+    files = [np.load(datasets.folder() / name / file) for file in ("siglip2-base.npz", "dinov2-small.npz")]
+    matrices = [FeatureMatrix(file["X"], choose(encoder)) for file, encoder in zip(files, hub.BACKBONES, strict=True)]
+    return Features(matrices=matrices, labels=files[0]["y"].astype(int), classes=list(map(str, files[0]["classes"])))
+
+
+@cache
+def _associations(job):
+    texts = job.texts()
+    listed = {job.classes[label]: texts[label] for label in job.listed or range(len(texts))}
+    return api.mine(api.articles(listed), [job.classes[label] for label in job.unseen], text_encoder=None)
+
+
+@cache
+def _prompts(job):
+    def embed(texts):
+        return embed_texts(choose(hub.BACKBONES[0]), texts)
+
+    names = list(map(_plain, _stored(job.name).classes))
+    sentences = list(map(_sentences_on_looks, job.texts(), names))
+    openings = [SUBJECTS[job.name] if job.nameless else name for name in names]
+    described = embed([f"{opening}: {one}" for opening, some in zip(openings, sentences, strict=True) for one in some])
+    means = [some.mean(axis=0) for some in np.split(described, np.cumsum(list(map(len, sentences)))[:-1])]
+    forms = {"name": "{}", "template": "this is a photo of a {}.", "kind": _KINDS[job.name]}
+    named = {} if job.nameless else {way: embed(list(map(form.format, names))) for way, form in forms.items()}
+    return named | {"described": unit(np.stack(means))}
+
+
+def _plain(name):
+    return re.sub(r"[_\s]+", " ", re.sub(r"^\d+\.", "", name)).strip().lower()
+
+
+def without_name(text, name):
+    """Return the text in lower case, with "this" for the class's name and for that name's last word."""
+    words = [re.escape(word) for word in re.split(r"[ -]", _plain(name)) if len(word) > 2]
+    text = re.sub(r"(the |a |an )?" + r"[- ']*s?\s*".join(words) + r"(e?s)?\b", "this", text.lower())
+    return re.sub(rf"\b{words[-1]}(e?s)?\b", "this", text)
+
+
+def _sentences_on_looks(text, name):
+    """Return the four sentences that say most of looks, favouring early ones."""
+    text = re.sub(r"\s+([,.;])", r"\1", re.sub(r"\([^)]*\)", "", text.lower()))
+    parts = (" ".join(part.split()) for part in re.split(r"(?<=[.!?])\s+|\n+", text))
+    sentences = list(dict.fromkeys(part for part in parts if " " in part))
+    worth = [
+        min(len(_LOOKS.findall(without_name(sentence, name))), 4)
+        - 0.04 * place
+        - 2 * (len(re.findall(r"\d", sentence)) > 3)
+        - 3 * bool(re.search(r"\b(eggs?|nests?|song|subspecies|genus|similar)\b", sentence))
+        for place, sentence in enumerate(sentences)
+    ]
+    return [sentences[place] for place in sorted(np.argsort(-np.array(worth), kind="stable")[:4])]
+
+
+def episode(truth, classes, shots, seed, scored=10):
+    """Return the rows of `shots` labelled photos of each class, and of `scored` others."""
+    rng = np.random.default_rng(seed)
+    drawn = [rng.permutation(np.flatnonzero(truth == label)) for label in classes]
+    labelled = np.concatenate([rows[scored : scored + shots] for rows in drawn])
+    return labelled, np.concatenate([rows[:scored] for rows in drawn])
+
+
+def lopsided(truth, seed):
+    """Return the rows of a folder that lacks a third of the classes, and has from all to a tenth of the others."""
+    rng, classes = np.random.default_rng(seed), np.unique(truth)
+    present = rng.permutation(classes)[: len(classes) * 2 // 3]
+    drawn = [rng.permutation(np.flatnonzero(truth == label)) for label in present]
+    shares = np.geomspace(1, 0.1, len(drawn))
+    return np.concatenate([rows[: max(1, round(share * len(rows)))] for rows, share in zip(drawn, shares, strict=True)])
+
+
+def small_job(name, shots, seed, pictured=8):
+    """Return a job of 12 classes, the labelled rows of the first `pictured`, and ten rows of each to score."""
+    truth = _stored(name).labels
+    classes = np.random.default_rng(seed).permutation(np.unique(truth))[:12]
+    labelled, scored = episode(truth, classes, shots, seed)
+    return Job(name, listed=tuple(sorted(classes.tolist()))), labelled[: pictured * shots], scored
