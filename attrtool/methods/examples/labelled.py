@@ -15,12 +15,13 @@ _MOST_HELD_LOGITS = 400_000
 # The kinds of evidence: the text; how much a text likes all photos; likeness to a class's own photos; having photos at
 # all; likeness to the guess from other classes; and that guess's size. Each weight starts from its usual value.
 _TEXT, _LIKING, _PHOTOS, _HAVING, _GUESS, _SIZE = range(6)
-_USUAL = np.array([1.0, -0.1, 14.0, 0.0, 12.0, 12.0])
-_LEEWAY = np.array([0.3, 0.3, 6.0, 1.0, 8.0, 8.0])  # a standard deviation
+_USUAL = np.array([1.0, 0.0, 17.0, 0.0, 12.0, 12.0])
+_LEEWAY = np.array([0.25, 0.2, 4.0, 1.0, 8.0, 8.0])  # a standard deviation
 _LOWEST = np.array([0.05, -np.inf, 3.0, -np.inf, 0.0, 0.0])
 _TEXT_BESIDE_PHOTOS = 0.7  # text and photos say partly the same, so text counts for less beside photos than alone
 _FEW_CLASSES = 1.4  # photos of few classes show little of how other classes differ from them
-_USUAL_LIKENESS, _USUAL_SPREAD = 0.4, 0.17  # of two photos of one class, until the job shows its own
+_USUAL_LIKENESS, _USUAL_SPREAD = 0.3, 0.17  # of two photos of one class, until the job shows its own
+_USUALLY_BIASED, _BIASED_LEEWAY, _BIASED_AT_NO_SLOPE, _USUAL_OWN_SPREAD = 0.3, 0.5, 0.75, 3.0
 _BAR = 0.7  # a likeness speaks for a class above this share of its usual value
 _REGAINED = 0.3  # how the photos' weight grows from the folds' counts to the full ones
 
@@ -158,10 +159,23 @@ def _hold_out(points: Matrix, labels: Indices, text: Matrix, folder: Variation, 
     return _HeldOut(rows, terms, shown, bar)
 
 
-def _usual_weights(held: _HeldOut, truth: Indices, counts: Indices) -> Vector:
+def _biased_share(liking: Vector, own: Vector) -> float:
+    """Return how much of a text's liking for other classes' photos is bias, given the logits of its own photos.
+
+    A bias raises a text's own photos too. A text that is liked because its class is typical leads by less on them.
+    """
+    liking, own = liking - liking.mean(), own - own.mean()
+    spread, noise = liking @ liking + 1e-6, (own @ own + _USUAL_OWN_SPREAD**2) / len(own)
+    measured = _BIASED_AT_NO_SLOPE + liking @ own / spread
+    known = _BIASED_LEEWAY**2 / (_BIASED_LEEWAY**2 + noise / spread)
+    return float(np.clip(_USUALLY_BIASED + known * (measured - _USUALLY_BIASED), 0, 1))
+
+
+def _usual_weights(held: _HeldOut, truth: Indices, counts: Indices, biased: float) -> Vector:
     """Return the weights to expect of a job before its held-out photos are named."""
     usual, pictured = _USUAL.copy(), counts > 0
     usual[_TEXT] -= (1 - _TEXT_BESIDE_PHOTOS) * pictured.mean()
+    usual[_LIKING] = -biased * usual[_TEXT]
     if not pictured.all():
         usual[_PHOTOS] *= 1 - _FEW_CLASSES / (max(pictured.sum(), 1) + 1)
     # Where classes overlap, the leads of held-out photos say so sooner than their few mistakes do.
@@ -172,9 +186,9 @@ def _usual_weights(held: _HeldOut, truth: Indices, counts: Indices) -> Vector:
     return usual
 
 
-def _weigh(held: _HeldOut, truth: Indices, counts: Indices) -> Vector:
+def _weigh(held: _HeldOut, truth: Indices, counts: Indices, biased: float) -> Vector:
     """Return the weight of each kind of evidence. `counts` are the labelled photos of each class."""
-    usual, lone = _usual_weights(held, truth, counts), counts[truth] == 1
+    usual, lone = _usual_weights(held, truth, counts, biased), counts[truth] == 1
     if not len(truth):
         return usual
     # Classes with and without photos count as they do among the job's classes.
@@ -197,7 +211,10 @@ def fit_evidence(
     if analogy := fit_analogy(views, whole.means, whole.counts):
         whole.guesses = analogy.guesses(whole.means, whole.counts)
     held = _hold_out(points, labels, text, folder, analogy)
-    weights = _weigh(held, labels[held.rows], whole.counts)
+    pictured = whole.counts > 0
+    own = np.bincount(labels, text[np.arange(len(labels)), labels], len(pictured))[pictured] / whole.counts[pictured]
+    biased = _biased_share(whole.liking[pictured], own) if len(own) else 0.0
+    weights = _weigh(held, labels[held.rows], whole.counts, biased)
     of_text, of_liking, of_photos, of_having, of_guess, of_size = weights.astype(np.float32)
     means, offsets, guesses, sizes = whole.parts(held.bar)
     return whole.whitening, Evidence(

@@ -14,7 +14,7 @@ _BLOCK_ROWS = 4096
 _USUAL_SPREAD, _RARE = 0.2, 0.5
 _RIDGE, _RIDGE_ROWS = 0.8, 400
 _PAIRS, _MOST_PAIRED = 3, 8192
-_SINGLE = 0.2  # how much of a lone example's distance from the centre counts as variation within its class
+_DOUBT = 1.5  # photos at the centre that are added to each class's mean, so that a lone photo shows variation too
 
 
 @dataclass
@@ -112,7 +112,7 @@ def fit_whitening(points: Matrix, labels: Indices, folder: Variation) -> Whiteni
     centre = (rows.sum(axis=0) + folder.total) / max(len(rows) + folder.count, 1) * covered / (covered + 1)
     centre = centre.astype(np.float32)
     means = class_sums(rows, local, len(present)) / counts[:, None].astype(np.float32)
-    residuals = np.where(counts[local, None] > 1, rows - means[local], _SINGLE * (rows - centre))
+    residuals = rows - centre - (counts / (counts + _DOUBT)).astype(np.float32)[local, None] * (means - centre)[local]
     strength = 1 / (_RIDGE / max(len(rows) + folder.count, 1) + 1 / _RIDGE_ROWS)
     return Whitening(centre, shrinking(residuals.T @ residuals + folder.scatter, strength))
 
