@@ -18,7 +18,8 @@ NONE, UNLABELLED = -1, -2
 _REPEAT = 0.95  # the cosine, about the job's centre, above which two photos are shots of one thing
 _FEWEST_IN_FOLDER = 4
 _POOLED = 0.5  # how much of a new photo's evidence a trusted folder takes over
-_FLOOR = 0.5
+_FLOOR = 0.5  # of the usual likeness to a nearest neighbour, below which a folder's photo has no say
+_PLAINLY_FOREIGN = 0.93  # a photo that is only likely to be unknown is still sorted, lest its class be left empty
 
 
 @dataclass
@@ -29,11 +30,12 @@ class Job:
     labels: Indices  # a class, NONE or UNLABELLED
     text: Matrix  # (photos, classes) logits
     rival: Vector  # (photos,) the best logit of a general word
+    subject: Vector  # (photos,) the logit of the word for what all classes are
     views: Mapping[str, View] = field(default_factory=dict)  # of the classes' descriptions
 
     def take(self, rows: Indices) -> "Job":
         """Return some of the photos, without their matrices."""
-        return Job([], self.labels[rows], self.text[rows], self.rival[rows], self.views)
+        return Job([], self.labels[rows], self.text[rows], self.rival[rows], self.subject[rows], self.views)
 
 
 def _fixed_order(job: Job) -> Indices:
@@ -59,10 +61,10 @@ def fit(job: Job, candidates: Indices | None = None) -> Learned:
     candidates = np.arange(classes) if candidates is None else candidates
     matrices, order, limits = job.matrices, _fixed_order(job), unknown.Limits()
     job = job.take(order)
-    leads = job.text[:, candidates].max(axis=1) - job.rival
-    limits.by_labels((job.text.max(axis=1) - job.rival)[job.labels >= 0])
+    leads = job.text.max(axis=1) - job.rival
+    limits.fit_lead(leads[job.labels >= 0])
     # Photos that are plainly foreign have no part in shaping the space.
-    plausible = (job.labels >= 0) | ((job.labels == UNLABELLED) & (leads > limits.cuts[unknown.LEAD] - 2))
+    plausible = (job.labels >= 0) | ((job.labels == UNLABELLED) & (limits.by_lead(leads) < _PLAINLY_FOREIGN))
     axes = space.fit_axes(matrices, order[plausible | (job.labels == NONE)])
     points = axes.project(matrices)[order]
     distinct = ~_repeats(points, job.labels) if len(points) else plausible
@@ -85,9 +87,9 @@ def fit(job: Job, candidates: Indices | None = None) -> Learned:
     )
     if len(np.unique(job.labels[known])) == classes:  # else a photo of another class may rightly be like none of them
         nearness = Index(unit(points[known])[:, :-1]).nearest_others(np.arange(len(known)), 1)[1]
-        limits.by_spread(unknown.NEARNESS, nearness.ravel())
+        limits.fit_sign(unknown.NEARNESS, nearness.ravel())
     if len(loose) < _FEWEST_IN_FOLDER:
-        limits.by_spread(unknown.LEVEL, evidence.held_levels)
+        limits.fit_sign(unknown.LEVEL, evidence.held_levels)
         return learned
     rows = np.r_[loose, known[np.isin(job.labels[known], candidates)]]
     return _with_folder(learned, points[rows], job.take(rows), candidates)
@@ -100,8 +102,8 @@ def _with_folder(learned: Learned, points: Matrix, job: Job, candidates: Indices
     found, cosines = Index(unit(seen.rows)).nearest_others(np.arange(len(points)), graph.NEIGHBOURS)
     signs = learned.signs(seen, job.text, job.rival, candidates)
     signs = graph.join(found, cosines, alone).holding(~loose).smooth(signs)
-    belongs = ~loose | (learned.limits.unknown(signs) < 0.93)
-    learned.limits.by_spread(unknown.LEVEL, signs[belongs & loose, unknown.LEVEL])
+    learned.limits.fit_sign(unknown.LEVEL, signs[loose & (learned.limits.unknown(signs) < 0.5), unknown.LEVEL])
+    belongs = ~loose | (learned.limits.unknown(signs) < _PLAINLY_FOREIGN)
     memory = Memory(seen.rows, np.zeros(job.text.shape, np.float16), signs, _FLOOR * float(np.median(cosines[:, 0])))
     learned = replace(learned, memory=memory)
     if np.count_nonzero(belongs & loose) < _FEWEST_IN_FOLDER:
@@ -111,7 +113,7 @@ def _with_folder(learned: Learned, points: Matrix, job: Job, candidates: Indices
     found, cosines = places[found[belongs]], np.where(belongs[found], cosines, -1)[belongs]
     labels = np.where(loose, -1, np.searchsorted(candidates, job.labels))[belongs]
     rows, alone = seen.rows[belongs], alone[belongs]
-    sorting = sort_folder(rows, alone, labels, found, cosines)
+    sorting = sort_folder(rows, alone, labels, found, cosines, (job.text.max(axis=1) - job.subject)[belongs])
     kept = np.float32(1 - _POOLED * sorting.trust)
     rest = sorting.logits - kept * (alone + rows @ sorting.directions.T + sorting.offsets)
     memory.logits[np.ix_(belongs, candidates)] = rest - rest.mean(axis=1, keepdims=True)

@@ -14,7 +14,7 @@ _LOOK = 17.0  # the weight of a photo's cosine to a class's members
 _BAR = 0.7  # that cosine speaks for the class above this share of its usual value
 _SPREAD = 0.6  # how much of it is shared with the neighbours
 _PHOTOS_AN_AXIS = 10  # so many photos are needed to tell one direction in which a class varies
-_FEW_PHOTOS, _FEW_CLUSTERS = 6.0, 3.5  # a class, and in all: with so many, a folder is half trusted
+_FEW_CLUSTERS = 3.5  # with so many, a folder is half trusted
 _LABEL_LEAD, _LABEL_PHOTOS = 3.5, 3.5  # a labelled photo's lead in logits, and how many unlabelled ones it is worth
 _SOFT, _TWICE = 1.2, 0.5  # the final temperature: where no class has labels, and how much less where all do
 
@@ -32,7 +32,7 @@ class Sorting:
 def _trust(crowd: float, clusters: float, classes: int) -> float:
     """Return how much a folder can teach: it needs several photos a class, and more than one cluster."""
     others, few = max(clusters - 1, 0), min(_FEW_CLUSTERS, classes / 4)
-    return crowd**2 / (crowd**2 + _FEW_PHOTOS**2) * others**2 / (others**2 + few**2)
+    return shares.density(crowd) * others**2 / (others**2 + few**2)
 
 
 def _likeness_to_others(rows: Matrix, members: Matrix) -> Matrix:
@@ -60,13 +60,18 @@ def _metric(rows: Matrix, members: Matrix) -> Matrix:
     return scaled
 
 
-def sort_folder(rows: Matrix, evidence: Matrix, labels: Indices, found: Indices, cosines: Matrix) -> Sorting:
-    """Sort whitened rows, given each one's own logits, its label or -1, and its nearest others with their cosines."""
+def sort_folder(
+    rows: Matrix, evidence: Matrix, labels: Indices, found: Indices, cosines: Matrix, leads: Vector
+) -> Sorting:
+    """Sort whitened rows, given each one's own logits, its label or -1, and its nearest others with their cosines.
+
+    `leads` is by how much each row's best text beats the subject alone.
+    """
     known, loose, classes = np.flatnonzero(labels >= 0), labels < 0, evidence.shape[1]
     evidence = evidence - evidence.mean(axis=1, keepdims=True)
     evidence[known, labels[known]] = evidence[known].max(axis=1, initial=0) + _LABEL_LEAD
     apparent = softmax(evidence).mean(axis=0)
-    crowd = len(rows) / shares.classes_present(apparent)
+    crowd = int(loose.sum()) / shares.classes_present(apparent)
     free = graph.join(found, cosines, evidence)
     near, cluster_shares = free.holding(~loose), free.cluster_shares(crowd)[loose]
     cluster_shares *= min(1, shares.most_clusters(apparent) / cluster_shares.sum())
@@ -88,9 +93,9 @@ def sort_folder(rows: Matrix, evidence: Matrix, labels: Indices, found: Indices,
         likeness, directions, offsets = _looks(mapped, members)
         logits = pooled + trust * _LOOK * (likeness + _SPREAD * (near.smooth(likeness, 1) - likeness))
     shift, even = folder.shifts(logits[loose])
+    labelled = len(np.unique(labels[known])) / classes
     # A labelled photo has spoken twice, in the evidence and as a member of its class.
-    logits = (logits + shift) * (1 - trust * (1 - _SOFT + _TWICE * len(np.unique(labels[known])) / classes))
-    logits = naming.doubted(
-        logits, members, evidence + (1 - even) * shift, cluster_shares @ members[loose], even, trust
-    )
+    logits = (logits + shift) * (1 - trust * (1 - _SOFT + _TWICE * labelled))
+    for_names = naming.say_of_texts(leads, labelled) * (evidence + (1 - even) * shift)
+    logits = naming.doubted(logits, members, for_names, cluster_shares @ members[loose], even, trust)
     return Sorting(logits, trust * _LOOK * directions @ metric.T, trust * _LOOK * offsets + shift, trust)

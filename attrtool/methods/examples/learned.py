@@ -15,7 +15,8 @@ from attrtool.methods.examples.space import Axes, Whitening
 _NEIGHBOURS = 10
 _SAME = 0.999  # at this likeness a photo is taken for the stored one, whose features were rounded
 _OWN_SAY = 0.5
-_LIKE_NONE = 0.35
+_ALIKE = 0.35  # above this likeness, a labelled photo speaks for another, whether of a class or of none
+_VOUCHING = 15.0  # the lead over general words that such likeness makes up for
 
 
 @dataclass
@@ -110,10 +111,11 @@ class Learned:
         """Return each photo's own signs of being none of the classes, in the order of `unknown`'s columns."""
         raw, whitened, rejected = self._indexes
         like_none = rejected.nearest(seen.rows, 1)[1].max(axis=1, initial=-1)
-        like_own = whitened.nearest(seen.rows, 1)[1].max(axis=1, initial=_LIKE_NONE) if len(self.rejected) else 0
+        like_own = whitened.nearest(seen.rows, 1)[1].max(axis=1, initial=_ALIKE)
+        lead = text[:, among].max(axis=1) - rival + _VOUCHING * (like_own - _ALIKE)
         level = self.evidence.logits(seen.rows, text)[:, among].max(axis=1)
         nearness = raw.nearest(seen.raw, 1)[1].max(axis=1, initial=0)
-        return np.c_[text[:, among].max(axis=1) - rival, level, nearness, like_none - like_own].astype(np.float32)
+        return np.c_[lead, level, nearness, like_none - like_own].astype(np.float32)
 
     def unknown(self, seen: Seen, text: Matrix, rival: Vector, among: Indices | slice = slice(None)) -> Vector:
         """Return each photo's chance of showing none of the classes `among`. `rival` is a general word's logit."""

@@ -5,12 +5,11 @@ import numpy as np
 from attrtool.arrays import Matrix, Vector, softmax
 from attrtool.methods.examples.shares import balance
 
-_CONTRAST, _LOAD = 2.5, 1.5
-_NAMING, _LEAD = (
-    2.0,
-    0.5,
-)  # the log-odds of a cluster's name: this times its mean evidence, and this for its present one
-_LEAST_LEAD = 0.1
+_CONTRAST = 2.5
+_NAMING = 2.0  # the log-odds of a cluster's name, for each logit of its photos' mean evidence
+_LEAD, _LEAST_LEAD = 0.5, 0.1  # what a cluster's present name gains, and the lead that it keeps whatever is against it
+_LOAD = 1.5
+_BLIND, _INFORMED, _LEAST_SAY = 0.5, 3.2, 0.15  # by how many logits the best text beats the bare subject
 
 
 def cluster_means(members: Matrix, values: Matrix) -> Matrix:
@@ -32,10 +31,20 @@ def renamed(members: Matrix, evidence: Matrix) -> Matrix:
     return members[:, optimize.linear_sum_assignment(apart.T, maximize=True)[1]]
 
 
+def say_of_texts(leads: Vector, labelled: float) -> float:
+    """Return how far to believe the evidence for a cluster's name, from 0 to 1.
+
+    Texts that know nothing still favour some class for each cluster, but fit no better than the subject alone does.
+    `leads` is each photo's best text logit less the subject's, and `labelled` the share of classes that have photos.
+    """
+    return max(labelled, float(np.interp(np.median(leads), (_BLIND, _INFORMED), (_LEAST_SAY, 1))))
+
+
 def doubted(logits: Matrix, members: Matrix, evidence: Matrix, loads: Vector, even: float, trust: float) -> Matrix:
     """Cut the lead of each photo's best class over any other to the lead that its whole cluster has.
 
-    A class whose members fill several clusters, by `loads`, is unlikely to be right about all of them.
+    `even` is how sure it is that each class has one cluster. A class whose members fill several clusters, by `loads`,
+    is unlikely to be right about all of them.
     """
     names = np.float32(_NAMING) * cluster_means(members, evidence)
     names += balance(names, np.ones(len(names), np.float32), 1, 1, even)

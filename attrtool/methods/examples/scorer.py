@@ -56,12 +56,19 @@ class _Texts:
     """What a model's texts say of rows of features."""
 
     def __init__(self, model: Model) -> None:
-        self._scoring = model.scorer(CaptionScorer).scoring(model, np.arange(len(model.classes)), Choices())
+        scorer = model.scorer(CaptionScorer)
+        self._scoring = scorer.scoring(model, np.arange(len(model.classes)), Choices())
+        self._subject = scorer.tower.scale * scorer.captions.subject
 
     def read(self, rows: Matrix) -> tuple[Matrix, Vector]:
         """Return the logits of all classes, and of the best general word."""
         represented = self._scoring.represent(rows)
         return self._scoring.logits(represented), self._scoring.rival(represented)
+
+    def subject(self, rows: Matrix) -> Vector:
+        """Return the logit of the subject alone."""
+        logits: Vector = self._scoring.represent(rows) @ self._subject
+        return logits
 
 
 def _split(model: Model, rows: Matrix) -> list[Matrix]:
@@ -79,6 +86,7 @@ def _job(model: Model, folders: list[Matrix | Rows]) -> fitting.Job:
         labels=np.pad(model.shots.labels, (0, count - len(model.shots.labels)), constant_values=fitting.UNLABELLED),
         text=np.empty((count, len(model.classes)), np.float32),
         rival=np.empty(count, np.float32),
+        subject=np.empty(count, np.float32),
         views=_views(model),
     )
     for source in sources:
@@ -86,6 +94,7 @@ def _job(model: Model, folders: list[Matrix | Rows]) -> fitting.Job:
             rows = np.asarray(source[block], np.float32)
             place, start = slice(start, start + len(rows)), start + len(rows)
             job.text[place], job.rival[place] = texts.read(rows)
+            job.subject[place] = texts.subject(rows)
             for matrix, part in zip(job.matrices, _split(model, rows), strict=True):
                 matrix[place] = unit(part)
     return job

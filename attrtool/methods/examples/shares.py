@@ -7,14 +7,21 @@ import numpy as np
 from attrtool.arrays import Matrix, Vector, softmax, xlogx
 
 _STEPS = 15
-_CLUSTERS, _CLUSTER_POWER = 1.0, 0.9
-_UNEVEN, _EVEN, _EVEN_POWER = 0.8, 0.97, 0.95
-_COMMON, _HIDDEN_POWER, _BIAS_IF_UNSURE = 0.2, 1.25, 4.0
+_CLUSTER_POWER, _EVEN_POWER = 0.9, 0.95  # how far towards one cluster a class, and towards equal shares
+_UNEVEN, _EVEN = 0.8, 0.97  # the share of classes present, from which and at which a folder is taken to be even
+_COMMON = 0.2  # the weight of a class's share in an uneven folder
+_FEW_PHOTOS = 6.0
+_HIDDEN_POWER, _BIAS_IF_UNSURE = 1.25, 4.0
 
 
 def classes_present(shares: Vector) -> float:
     """Return how many equally common classes would be as varied as these shares."""
     return float(np.exp(-xlogx(shares.astype(float)).sum()))
+
+
+def density(crowd: float) -> float:
+    """Return how far a photo's neighbours can be taken for its classmates, in a folder with so many photos a class."""
+    return crowd**2 / (crowd**2 + _FEW_PHOTOS**2)
 
 
 def most_clusters(shares: Vector) -> float:
@@ -55,9 +62,9 @@ class Shares:
         of the difference is taken for error and removed. If not, common classes are favoured.
         """
         photos, classes = logits.shape
-        filled = float(self.cluster_shares.sum()) / classes / _CLUSTERS
+        filled = float(self.cluster_shares.sum()) / classes
         # With few clusters a class may have none, and with many it may have many.
-        least, most = _CLUSTERS * min(filled, 1) ** 2, _CLUSTERS * max(filled, 1) ** 2
+        least, most = min(filled, 1) ** 2, max(filled, 1) ** 2
         shift = balance(logits, self.cluster_shares, least, most, _CLUSTER_POWER)
         shift = self.trust * shift.clip(-self.largest_bias, self.largest_bias)
         shares = softmax(logits + shift).mean(axis=0)

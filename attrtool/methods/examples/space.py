@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrtool.arrays import Indices, Matrix, Vector, class_sums, spans, unit
+from attrtool.methods.examples import shares
 from attrtool.methods.examples.neighbours import Index
-from attrtool.methods.examples.shares import most_clusters
 
 WIDTH = 256
 _BLOCK_ROWS = 4096
-_USUAL_SPREAD, _RARE = 0.2, 0.5
+_USUAL_SPREAD = 0.2  # the variance of an encoder's unit rows
+_RARE = 0.5  # a class with less than this share of the mean count weighs less in the centre
+_PHOTOS_A_CLASS = 15  # a smaller folder is not believed to hold many classes
 _RIDGE, _RIDGE_ROWS = 0.8, 400
 _PAIRS, _MOST_PAIRED = 3, 8192
 _DOUBT = 1.5  # photos at the centre that are added to each class's mean, so that a lone photo shows variation too
@@ -73,7 +75,7 @@ def fit_axes(matrices: Sequence[Matrix], rows: Indices) -> Axes:
     return Axes(scales, np.ascontiguousarray(directions, np.float32))
 
 
-def neighbour_differences(points: Matrix, unlabelled: Indices) -> Matrix:
+def _neighbour_differences(points: Matrix, unlabelled: Indices) -> Matrix:
     """Return how unlabelled photos differ from their nearest neighbours, which stands in for variation in a class."""
     some = unlabelled[:: 1 + len(unlabelled) // _MOST_PAIRED]
     centre = points[:, :-1].sum(axis=0) / max(len(points), 1)
@@ -87,31 +89,38 @@ class Variation:
     """What the unlabelled photos add to a whitening."""
 
     scatter: Matrix
-    count: int
-    total: Vector  # the sum of their points
-    classes: float  # about how many classes they stand for
+    count: float  # the photos that it is worth
+    mean: Vector
+    classes: float  # about how many classes the photos stand for
+    listed: int  # the classes of the job
 
 
 def variation_of(points: Matrix, unlabelled: Indices, chances: Matrix) -> Variation:
     """Sum up the unlabelled rows of `points`, which have these chances of each class."""
-    differences = neighbour_differences(points, unlabelled)
-    counts = chances.sum(axis=0)
+    differences, counts = _neighbour_differences(points, unlabelled), chances.sum(axis=0)
+    apparent = counts / max(len(chances), 1)
+    density = shares.density(len(chances) / shares.classes_present(apparent))
     # A common class must not draw the centre to itself: photos at the centre have no direction in common.
     worth = chances @ (1 / (counts + _RARE * counts.mean() + 1e-9))
-    total = worth @ points[unlabelled, :-1] * len(worth) / (worth.sum() + 1e-9)
-    classes = most_clusters(counts / max(len(worth), 1))
-    return Variation(differences.T @ differences, len(unlabelled), total, min(classes, len(unlabelled) / 2))
+    return Variation(
+        scatter=density * differences.T @ differences,
+        count=density * len(chances),
+        mean=worth @ points[unlabelled, :-1] / (worth.sum() + 1e-9),
+        classes=min(shares.most_clusters(apparent), len(counts), len(chances) / _PHOTOS_A_CLASS),
+        listed=len(counts),
+    )
 
 
 def fit_whitening(points: Matrix, labels: Indices, folder: Variation) -> Whitening:
     """Return the whitening for labelled points and the folder beside them."""
     present, local, counts = np.unique(labels, return_inverse=True, return_counts=True)
     rows = points[:, :-1]
-    # The mean of one or two classes is no centre for the others, so it is drawn towards the origin.
-    covered = max(len(present), folder.classes) ** 2
-    centre = (rows.sum(axis=0) + folder.total) / max(len(rows) + folder.count, 1) * covered / (covered + 1)
-    centre = centre.astype(np.float32)
     means = class_sums(rows, local, len(present)) / counts[:, None].astype(np.float32)
+    # The folder stands in for the classes that have no labelled photo.
+    others = folder.classes * max(1 - len(present) / folder.listed, 0)
+    covered = len(present) + others
+    # The mean of one or two classes is no centre for the others, so it is drawn towards the origin.
+    centre = ((means.sum(axis=0) + others * folder.mean) * covered / (covered**2 + 1)).astype(np.float32)
     residuals = rows - centre - (counts / (counts + _DOUBT)).astype(np.float32)[local, None] * (means - centre)[local]
     strength = 1 / (_RIDGE / max(len(rows) + folder.count, 1) + 1 / _RIDGE_ROWS)
     return Whitening(centre, shrinking(residuals.T @ residuals + folder.scatter, strength))

@@ -1,6 +1,6 @@
 """The fit on generated photos: a cluster a class in each of two encoders, and texts that are partly wrong."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -40,7 +40,7 @@ class World:
         return Photos(np.split(rows, WIDTHS[:1], axis=1), truth, text.astype(np.float32), np.full(len(truth), 13.0))
 
 
-def job_of(labelled=None, *folders, views=None):
+def job_of(labelled=None, *folders, views=None, subject=13.0):
     parts = [(part, np.full(len(part.truth), UNLABELLED)) for part in folders]
     parts += [(labelled, labelled.truth)] if labelled else []
     return Job(
@@ -48,6 +48,7 @@ def job_of(labelled=None, *folders, views=None):
         np.concatenate([labels for _, labels in parts]),
         np.concatenate([part.text for part, _ in parts]),
         np.concatenate([part.rival for part, _ in parts]),
+        np.full(sum(len(labels) for _, labels in parts), subject),
         views or {},
     )
 
@@ -119,7 +120,7 @@ def test_neither_order_nor_repeats_leave_a_trace():
     world = World()
     job, test = job_of(world.photos([2, 3, 1]), world.photos(12)), world.photos(4)
     order = np.r_[world.rng.permutation(len(job.labels)), :7]
-    shuffled = Job([matrix[order] for matrix in job.matrices], job.labels[order], job.text[order], job.rival[order])
+    shuffled = replace(job.take(order), matrices=[matrix[order] for matrix in job.matrices])
     np.testing.assert_allclose(logits(fit(shuffled), test), logits(fit(job), test), atol=1e-3)
 
 
@@ -136,7 +137,7 @@ def test_a_burst_counts_as_one_photo():
     burst = job_of(shots)
     again = np.repeat(np.arange(len(shots.truth)), 6)
     shaken = [matrix[again] + 0.05 * world.rng.normal(size=matrix[again].shape) for matrix in burst.matrices]
-    assert len(fit(Job(shaken, burst.labels[again], burst.text[again], burst.rival[again])).examples) == 16
+    assert len(fit(replace(burst.take(again), matrices=shaken)).examples) == 16
 
 
 @pytest.mark.parametrize(("shots", "noise"), [(2, 1.0), (5, 1.0), (2, 2.0), (20, 2.5)])
@@ -153,6 +154,22 @@ def test_scores_say_how_often_they_are_right(shots, noise):
 def test_a_text_that_says_nothing_loses_its_weight():
     sound, useless = (fit(job_of(World(text_error=error, noise=2).photos(20))) for error in (0.3, 100))
     assert useless.evidence.text_weight < 0.4 * sound.evidence.text_weight
+
+
+def test_clusters_are_not_surely_named_by_texts_that_fit_no_better_than_the_subject():
+    folder = World(text_error=100, noise=0.5).photos(20)
+    learned = fit(job_of(None, folder, subject=float(np.median(folder.text.max(axis=1)))))
+    assert softmax(logits(learned, folder)).max() < 0.6
+
+
+@pytest.mark.parametrize("shots", [1, 10])
+@pytest.mark.parametrize("counts", [[20] * 8, [60, 20, 5], [50], [2] * 8])
+def test_a_folder_does_no_harm_beside_labelled_photos(shots, counts):
+    worlds = 30 // len(counts)  # each class of the folder is one draw
+    with_folder = gain(
+        lambda world: (job_of(world.photos(shots), folder := world.photos(counts)), folder), worlds=worlds
+    )
+    assert with_folder > gain(lambda world: (job_of(world.photos(shots)), world.photos(counts)), worlds=worlds) - 0.01
 
 
 def test_the_words_of_classes_with_photos_find_those_without():
@@ -187,6 +204,16 @@ def test_labelled_photos_vouch_for_their_kind_where_the_texts_fit_nothing():
         photos.text[:] = 2
     learned = fit(job_of(labelled))
     assert (unknown(learned, own) > 0.5).mean() < 0.07 and (unknown(learned, foreign) > 0.5).mean() > 0.9
+
+
+def test_a_label_rescues_a_class_that_general_words_fit_better():
+    world = World(noise=0.7)
+    labelled, folder = world.photos(2), world.photos(20)
+    for photos in labelled, folder:
+        photos.rival[photos.truth == 0] += 9
+    lost = folder.truth == 0
+    assert (unknown(fit(job_of(None, folder)), folder)[lost] > 0.5).mean() > 0.8
+    assert (unknown(fit(job_of(labelled, folder)), folder)[lost] > 0.5).mean() < 0.1
 
 
 def test_photos_labelled_none_make_their_like_unknown():
