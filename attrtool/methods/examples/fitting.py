@@ -82,6 +82,7 @@ def fit(job: Job, candidates: Indices | None = None) -> Learned:
         shifts=np.zeros(classes, np.float32),
         memory=Memory.empty(width, classes),
         examples=points[known],
+        pardons=unknown.pardons_of(leads[known]),
         rejected=whitening.apply(points[job.labels == NONE]),
         limits=limits,
     )

@@ -12,11 +12,9 @@ from attrtool.methods.examples.labelled import Evidence
 from attrtool.methods.examples.neighbours import Index
 from attrtool.methods.examples.space import Axes, Whitening
 
-_NEIGHBOURS = 10
+_NEIGHBOURS, _NEAREST_EXAMPLES = 10, 3
 _SAME = 0.999  # at this likeness a photo is taken for the stored one, whose features were rounded
 _OWN_SAY = 0.5
-_ALIKE = 0.35  # above this likeness, a labelled photo speaks for another, whether of a class or of none
-_VOUCHING = 15.0  # the lead over general words that such likeness makes up for
 
 
 @dataclass
@@ -30,9 +28,7 @@ class Memory:
 
     @classmethod
     def empty(cls, axes: int, classes: int) -> "Memory":
-        rows, logits, signs = (
-            np.zeros((0, width), np.float32) for width in (axes, classes, len(unknown.Limits().cuts))
-        )
+        rows, logits, signs = (np.zeros((0, width), np.float32) for width in (axes, classes, unknown.SIGNS))
         return cls(rows, logits, signs, 0.0)
 
     @cached_property
@@ -77,6 +73,7 @@ class Learned:
     shifts: Vector  # (classes,)
     memory: Memory
     examples: Matrix  # the labelled photos, as `Axes.project` gives them
+    pardons: Vector  # for each of those, how far it vouches for photos like it that look foreign
     rejected: Matrix  # those labelled "(none)", whitened
     limits: unknown.Limits
 
@@ -110,12 +107,14 @@ class Learned:
     def signs(self, seen: Seen, text: Matrix, rival: Vector, among: Indices | slice = slice(None)) -> Matrix:
         """Return each photo's own signs of being none of the classes, in the order of `unknown`'s columns."""
         raw, whitened, rejected = self._indexes
-        like_none = rejected.nearest(seen.rows, 1)[1].max(axis=1, initial=-1)
-        like_own = whitened.nearest(seen.rows, 1)[1].max(axis=1, initial=_ALIKE)
-        lead = text[:, among].max(axis=1) - rival + _VOUCHING * (like_own - _ALIKE)
-        level = self.evidence.logits(seen.rows, text)[:, among].max(axis=1)
-        nearness = raw.nearest(seen.raw, 1)[1].max(axis=1, initial=0)
-        return np.c_[lead, level, nearness, like_none - like_own].astype(np.float32)
+        signs = np.empty((len(text), unknown.SIGNS), np.float32)
+        signs[:, unknown.LEAD] = text[:, among].max(axis=1) - rival
+        signs[:, unknown.LEVEL] = self.evidence.logits(seen.rows, text)[:, among].max(axis=1)
+        signs[:, unknown.NEARNESS] = raw.nearest(seen.raw, 1)[1].max(axis=1, initial=0)
+        found, cosines = whitened.nearest(seen.rows, _NEAREST_EXAMPLES)
+        by_likeness = unknown.by_likeness(cosines, self.pardons[found], rejected.nearest(seen.rows, 1)[1])
+        signs[:, unknown.PARDON], signs[:, unknown.REJECTION] = by_likeness
+        return signs
 
     def unknown(self, seen: Seen, text: Matrix, rival: Vector, among: Indices | slice = slice(None)) -> Vector:
         """Return each photo's chance of showing none of the classes `among`. `rival` is a general word's logit."""

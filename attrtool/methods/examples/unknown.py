@@ -6,27 +6,50 @@ import numpy as np
 
 from attrtool.arrays import Matrix, Vector, sigmoid
 
-# The signs, a column each: the best text's lead over general words; the best class's logit; the likeness to the
-# nearest labelled photo; and how much more like a photo labelled "(none)" it is.
-LEAD, LEVEL, NEARNESS, NONE = range(4)
+# The signs, a column each. The first three speak for "none of the classes" when they are low.
+LEAD = 0  # of the best class's text over general words
+LEVEL = 1  # the best class's logit
+NEARNESS = 2  # the encoders' own cosine to the nearest labelled photo
+PARDON = 3  # the log-odds that it is let off, for being like a labelled photo that looked foreign too
+REJECTION = 4  # the log-odds that it is like a photo labelled "(none)"
+SIGNS = 5
+
 _LEAST_LEAD, _LEAD_MARGIN, _LEAD_SLOPE = -2.5, 1.5, 1.3
 _DEVIATIONS = {LEVEL: 3.5, NEARNESS: 4.5}
 _LEAST_SPREAD = {LEVEL: 1.0, NEARNESS: 0.04}
-_DEVIATION_SLOPE, _NONE_SLOPE = 1.5, 15.0
+_DEVIATION_SLOPE = 1.5
 _FEWEST_PHOTOS = 6
+_UNLIKE, _ALIKE = 0.1, 0.35  # whitened cosines
+_PARDON_MARGIN, _LARGEST_PARDON = 6.0, 14.0
+_REJECTION_SLOPE = 15.0
+
+
+def pardons_of(leads: Vector) -> Vector:
+    """Return the log-odds that labelled photos with these leads must be let off, to be plainly of their classes."""
+    pardons: Vector = np.clip(_LEAD_SLOPE * (_LEAST_LEAD - leads) + _PARDON_MARGIN, 0, _LARGEST_PARDON)
+    return pardons
+
+
+def by_likeness(cosines: Matrix, pardons: Matrix, to_rejected: Matrix) -> tuple[Vector, Vector]:
+    """Return the last two signs, from cosines to near labelled photos, their pardons, and cosines to "(none)"."""
+    rejection = to_rejected.max(axis=1, initial=-1) - cosines.max(axis=1, initial=_ALIKE)
+    return (pardons * np.interp(cosines, (_UNLIKE, _ALIKE), (0, 1))).max(
+        axis=1, initial=0
+    ), _REJECTION_SLOPE * rejection
 
 
 @dataclass
 class Limits:
-    """Below which value each sign speaks for "none of the classes", and how steeply. A slope of 0 leaves it out."""
+    """Below which value each of the first three signs counts, and how steeply. A slope of 0 leaves it out."""
 
-    cuts: Vector = field(default_factory=lambda: np.array([_LEAST_LEAD, 0, 0, 0]))
-    slopes: Vector = field(default_factory=lambda: np.array([_LEAD_SLOPE, 0, 0, -_NONE_SLOPE]))
+    cuts: Vector = field(default_factory=lambda: np.array([_LEAST_LEAD, 0, 0]))
+    slopes: Vector = field(default_factory=lambda: np.array([_LEAD_SLOPE, 0, 0]))
 
     def unknown(self, signs: Matrix) -> Vector:
         """Return the probability for each row of signs. One clear sign is enough."""
-        used = self.slopes != 0
-        return sigmoid(np.logaddexp.reduce(self.slopes[used] * (self.cuts[used] - signs[:, used]), axis=1))
+        odds = np.where(self.slopes > 0, self.slopes * (self.cuts - signs[:, :PARDON]), -np.inf)
+        odds[:, [LEAD, LEVEL]] -= signs[:, [PARDON]]
+        return sigmoid(np.logaddexp.reduce(np.c_[odds, signs[:, REJECTION]], axis=1))
 
     def by_lead(self, leads: Vector) -> Vector:
         """Return the probability by the first sign alone."""

@@ -210,7 +210,7 @@ def test_a_label_rescues_a_class_that_general_words_fit_better():
     world = World(noise=0.7)
     labelled, folder = world.photos(2), world.photos(20)
     for photos in labelled, folder:
-        photos.rival[photos.truth == 0] += 9
+        photos.rival[photos.truth == 0] += 13
     lost = folder.truth == 0
     assert (unknown(fit(job_of(None, folder)), folder)[lost] > 0.5).mean() > 0.8
     assert (unknown(fit(job_of(labelled, folder)), folder)[lost] > 0.5).mean() < 0.1
