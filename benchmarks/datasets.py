@@ -50,10 +50,11 @@ def features_of(name: str) -> Features:
 @cache
 def _embeddings(name: str) -> dict[str, dict[str, np.ndarray]]:
     """They don't depend on the split, so each data set needs them once."""
+    from attrtool.encoders.sentences import revision_of
     from attrtool.text.embeddings import embed_classes
 
     entries = articles_of(name).classes
-    views = embed_classes(hub.TEXT_ENCODER, entries, "auto")
+    views = embed_classes(hub.TEXT_ENCODER, entries, "auto", revision_of(hub.TEXT_ENCODER))
     return {view: dict(zip((entry.name for entry in entries), rows, strict=True)) for view, rows in views.items()}
 
 

@@ -15,9 +15,11 @@ from attrtool.methods.prototypes.scorer import PrototypeScorer
 from attrtool.methods.space import Moments, Space
 from attrtool.methods.training_set import TrainingSet
 from attrtool.methods.usual_rows import UsualRows
+from attrtool.shots import Shots
 
 _TUNING_CLASSES = 400
 _MOST_AXES = 512
+_HEDGE = 0.1  # self-training can give a whole cluster to the wrong class
 _PRIOR_SHARES = tuple(itertools.product((0.2, 0.08, 0.5), (0.4, 0.15, 0.8)))
 _EPISODE_SHOTS = (1, 1, 2, 2, 3, 5, 10)
 
@@ -33,12 +35,15 @@ class Training:
     folds: Folds
     rows: Matrix  # the folds' rows as they were given
     sample: Matrix  # the same, whitened
+    images: list[str]  # their names
 
     @classmethod
     def of(cls, seen: TrainingSet, features: Features, moments: Moments) -> "Training":
         fitted, means = space.fit(moments)
         rows = features.read(seen.folds.rows)
-        return cls(fitted, means, moments, seen.teaching, seen.folds, rows, space.whitened(fitted, rows))
+        names = features.names
+        images = [str(names[row]) for row in seen.folds.rows]
+        return cls(fitted, means, moments, seen.teaching, seen.folds, rows, space.whitened(fitted, rows), images)
 
 
 def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True) -> PrototypeScorer:
@@ -61,6 +66,13 @@ def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True)
         space=training.space,
         points=posterior.blended(training.means, counts, by_text, worth),
         ridge=strength,
+        hedge=_HEDGE,
+        examples=Shots(
+            rows=training.sample.astype(np.float16),
+            labels=folds.labels,
+            images=training.images,
+            digests=np.zeros(len(folds.rows), np.uint64),
+        ),
         text_worth=worth,
         usual=UsualRows.of(space.as_histograms(training.rows, training.space.histogram), folds.labels),
         views=weights,

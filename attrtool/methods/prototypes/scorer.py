@@ -17,6 +17,7 @@ from attrtool.methods.usual_rows import UsualRows
 from attrtool.model import Classes, Model
 from attrtool.scorers import Scorer, Scoring
 from attrtool.settings.answers import Choices
+from attrtool.shots import Shots
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +50,8 @@ class PrototypeScorer(Scorer):
     text_worth: float = 0.0  # in training images, for a seen class's point
     outsider_lines: Matrix = field(default_factory=outsiders.USUAL_LINES.copy)
     usual: UsualRows | None = None
+    hedge: float = 0.0  # the share of a transductive score that is left to the image alone
+    examples: Shots = field(default_factory=Shots)  # some training images, whitened, to show as neighbours
     evidence: Evidence | None = None
     dimensions: int = 50  # the most that `encode` adds to the attributes
 

@@ -1,5 +1,6 @@
 """The prototypes at work: logits, the chance that no candidate is right, and the terms of a logit."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +13,7 @@ from attrtool.artifacts.features import Features
 from attrtool.methods import space
 from attrtool.methods.pairing import warn_of_ties
 from attrtool.methods.prototypes import outsiders, transduction
+from attrtool.methods.prototypes.detectors import Discriminants
 from attrtool.methods.prototypes.directions import Directions
 from attrtool.methods.prototypes.posterior import ClassPoints
 from attrtool.methods.prototypes.scorer import PrototypeScorer
@@ -35,7 +37,9 @@ class _Account:
     keys: list[str]
     weights: Matrix
     bias: Vector
-    shots: Indices
+    detect: Callable[[Vector, Vector], Vector]  # the attributes' presences, from an image as given and whitened
+    examples: Matrix  # the class's labelled images, whitened
+    images: list[str]  # their names
 
 
 class PrototypeScoring(Scoring):
@@ -60,7 +64,13 @@ class PrototypeScoring(Scoring):
 
     def logits(self, rows: Matrix) -> Matrix:
         whitened = space.whitened(self._scorer.space, rows)
-        return self._batch.logits(whitened) if self._batch else self._alone(whitened)
+        if not self._batch:
+            return self._alone(whitened)
+        adapted, alone = self._batch.logits(whitened), self._alone(whitened)
+        if not (hedge := self._scorer.hedge):
+            return adapted
+        totals = [np.logaddexp.reduce(own + self._log_prior, axis=1, keepdims=True) for own in (adapted, alone)]
+        return np.asarray(np.logaddexp(adapted + math.log(1 - hedge), alone + totals[0] - totals[1] + math.log(hedge)))
 
     def _alone(self, whitened: Matrix) -> Matrix:
         logits: Matrix = whitened @ self._weights.T
@@ -88,10 +98,11 @@ class PrototypeScoring(Scoring):
             rows = space.whitened(self._scorer.space, batch.read(np.sort(some)))
             adapted = transduction.adapt(rows, self._scorer.same_class, refit(), refit)
             self._batch = replace(adapted, form=(adapted.form[0], adapted.form[1] - log_prior))
+            self._log_prior = log_prior
 
     def terms(self, row: Vector, columns: Indices) -> list[Terms]:
-        image, presences = space.whitened(self._scorer.space, row[None])[0], self._detect(row[None])[0]
-        found = [self._terms(image, presences, column) for column in columns.tolist()]
+        image = space.whitened(self._scorer.space, row[None])[0]
+        found = [self._terms(row, image, column) for column in columns.tolist()]
         if self._batch or len(self.model.shots.unlabelled):
             weights, bias = self._labelled.form()
             changes = self.logits(row[None])[0, columns] - weights[columns] @ image - bias[columns]
@@ -99,12 +110,12 @@ class PrototypeScoring(Scoring):
                 terms.other["folder"] = change
         return found
 
-    def _terms(self, image: Vector, presences: Vector, column: int) -> Terms:
+    def _terms(self, row: Vector, image: Vector, column: int) -> Terms:
         """Return the terms of a candidate's logit, before any unlabelled images."""
         if column not in self._accounts:
             self._accounts[column] = self._account(column)
         own = self._accounts[column]
-        values, shown = own.weights @ image + own.bias, presences[own.attributes]
+        values, shown = own.weights @ image + own.bias, own.detect(row, image)
         contributions = values[: len(shown)]
         other = dict(zip(own.keys, values[len(shown) :].tolist(), strict=True))
         other["remaining attributes"] -= float(contributions.sum())
@@ -114,12 +125,13 @@ class PrototypeScoring(Scoring):
             expected=(shown >= own.faintest) | (contributions <= 0),
             presences=shown,
             other=other | {"constant": float(self._labelled.links[2, column])},
-            neighbours=self._neighbours(image, own.shots) if len(own.shots) else None,
+            neighbours=self._neighbours(image, own) if own.images else None,
         )
 
     def _account(self, column: int) -> _Account:
         model, row, classes = self.model, self.candidates[column], self._labelled
-        guess, shots = self._guess(row), np.flatnonzero(model.shots.labels == row)
+        guess = self._guess(row)
+        trained, shots = (own.take(np.flatnonzero(own.labels == row)) for own in (self._scorer.examples, model.shots))
         # What is left of the guess in the point, once the class's photos have had their say.
         sums, directions = (
             self._scorer.kept(model, row, part) for part in (np.stack([*guess.sums.values()]), guess.directions)
@@ -129,16 +141,30 @@ class PrototypeScoring(Scoring):
         return _Account(
             attributes=guess.attributes,
             faintest=_FAINTEST_PHRASE * model.associations.phrases[guess.attributes],
-            keys=[*guess.sums, "examples" if len(shots) or not model.unseen[row] else "non-semantic"],
+            keys=[*guess.sums, "examples" if shots.images or not model.unseen[row] else "non-semantic"],
             weights=np.vstack([losses[0], shares[0]]).astype(np.float32),
             bias=np.concatenate([losses[1], shares[1]]).astype(float),
-            shots=shots,
+            detect=self._detector(guess.attributes),
+            examples=np.concatenate(
+                [
+                    trained.rows.reshape(-1, len(sums[0])),
+                    space.whitened(self._scorer.space, shots.rows.reshape(-1, len(sums[0]))),
+                ]
+            ),
+            images=trained.images + shots.images,
         )
 
-    def _neighbours(self, image: Vector, shots: Indices) -> list[dict[str, object]]:
-        distances = np.linalg.norm(self._shots[shots] - image, axis=1) / self._scorer.space.radius
+    def _detector(self, columns: Indices) -> Callable[[Vector, Vector], Vector]:
+        detector = self.model.detector
+        if not isinstance(detector, Discriminants):
+            return lambda row, _: self._detect(row[None])[0, columns]
+        weights, bias = detector.weights[:, columns], detector.bias[columns]  # far fewer than all
+        return lambda _, image: sigmoid(image @ weights + bias)
+
+    def _neighbours(self, image: Vector, own: _Account) -> list[dict[str, object]]:
+        distances = np.linalg.norm(own.examples - image, axis=1) / self._scorer.space.radius
         nearest = np.argsort(distances, kind="stable")[:_NEIGHBOURS]
-        return [{"image": self.model.shots.images[shots[one]], "distance": float(distances[one])} for one in nearest]
+        return [{"image": own.images[one], "distance": float(distances[one])} for one in nearest]
 
     def _guess(self, row: int) -> "Guess":
         from attrtool.methods.prototypes.terms import ATTRIBUTES, Guess
@@ -161,10 +187,6 @@ class PrototypeScoring(Scoring):
     @cached_property
     def _labelled(self) -> ClassPoints:
         return self._scorer.with_labelled(self.model).class_points(self.model, self.candidates)
-
-    @cached_property
-    def _shots(self) -> Matrix:
-        return space.whitened(self._scorer.space, self.model.shots.rows)
 
     @cached_property
     def _detect(self) -> Callable[[Matrix], Matrix]:

@@ -58,7 +58,9 @@ def test_what_a_description_promises_and_the_photo_lacks_counts_against_it(toy, 
         for lack in entry["against"]:
             assert lack["source"] == {"title": "T", "url": "U", "licence": "L"}
             assert lack["sentence"] == f"It has a {lack['attribute']}."
-            assert encoded.read()[0, encoded.columns.index(lack["attribute"])] == pytest.approx(lack["presence"])
+            assert encoded.read()[0, encoded.columns.index(lack["attribute"])] == pytest.approx(
+                lack["presence"], abs=1e-5
+            )
         for key, shown in (("because", True), ("against", False)):
             judged += [(one["attribute"].split()[0] in vars(creature).values()) == shown for one in entry[key]]
     assert len(judged) > 1.5 * len(toy.creatures) and np.mean(judged) > 0.85
@@ -85,3 +87,9 @@ def test_shots_take_over_from_the_description_and_are_shown(toy, model, features
     assert after["other"]["remaining attributes"] < before["other"]["remaining attributes"]
     rows = space.whitened(model.scorers[0].space, features.read(np.arange(20)))
     assert after["neighbours"][0]["image"] == f"{np.linalg.norm(rows[1:] - rows[0], axis=1).argmin() + 1}.jpg"
+
+
+def test_a_seen_class_shows_its_training_images_that_are_most_alike(toy, model, features):
+    entry = explained(model, features.take(np.array([900])), toy.creatures[45].name)
+    assert entry["neighbours"][0] == {"image": "900", "distance": pytest.approx(0, abs=0.01)}
+    assert entry["other"]["examples"] > abs(entry["other"]["remaining attributes"])
