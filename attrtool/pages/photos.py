@@ -15,11 +15,11 @@ class Photo(NamedTuple):
     box: Box = WHOLE
 
 
-def shrunk(photo: Photo, side: int, form: str = "JPEG", quality: int = 85) -> bytes:
+def shrunk(photo: Photo, side: int, form: str = "JPEG", quality: int = 90) -> bytes:
     """Return the whole photo, upright and at most `side` pixels long, as a file's bytes. Raises UnreadableImage."""
-    picture = open_image(photo.path, side, photo.box)
+    picture = open_image(photo.path, side * 2 // 3, photo.box)  # that is its shorter side
     picture.thumbnail((side, side))
     picture.info.clear()  # a photo's notes, such as where it was taken, stay out of the page
     stream = io.BytesIO()
-    picture.save(stream, form, quality=quality, method=1)
+    picture.save(stream, form, quality=quality, method=1, subsampling=0)
     return stream.getvalue()

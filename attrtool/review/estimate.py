@@ -44,7 +44,8 @@ def estimate(confidences: Vector, right: Mask, rest: Vector) -> Estimate | None:
     rng = np.random.default_rng(0)
     curves = rng.choice(len(weights), 1000, p=weights / weights.sum())
     accuracies = rng.binomial(_counts(rest), chances[curves]).sum(axis=1) / len(rest)
-    return Estimate(*np.quantile(accuracies, [0.5, (1 - _COVERAGE) / 2, (1 + _COVERAGE) / 2]).tolist())
+    low, high = np.quantile(accuracies, [(1 - _COVERAGE) / 2, (1 + _COVERAGE) / 2]).tolist()
+    return Estimate(float(accuracies.mean().clip(low, high)), low, high)
 
 
 def _counts(confidences: Vector) -> Vector:

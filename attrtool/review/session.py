@@ -125,6 +125,12 @@ class Session:
             notes.checks.setdefault(self._keys[photo], Check(fit.guesses[photo], float(fit.confidences[photo])))
         return photo, True
 
+    def upcoming(self) -> list[int]:
+        """Return the photos that the next question is likely to be about."""
+        askable = self._askable(self.labels())
+        queues = (self.fit.questions, self._random_order)
+        return [int(photo) for queue in queues for photo in queue[askable[queue]][:2]]
+
     def end_turn(self, skipped: int | None = None) -> None:
         """Count a question as dealt with."""
         with editing_notes(self._notes, self._lock) as notes:

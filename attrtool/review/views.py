@@ -24,6 +24,7 @@ def status(session: Session) -> View:
         "counts": sum(counts.values(), Counter[str]()),
         "total": session.count,
         "skipped": session.skipped(),
+        "upcoming": session.upcoming(),
         "accuracy": session.accuracy(),
         "fewestChecks": FEWEST_CHECKS,
         "checkEvery": CHECK_EVERY,

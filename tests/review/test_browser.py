@@ -86,6 +86,12 @@ def test_names_and_notes_stay_text_and_reasons_are_marked_on_the_photo(page):
     assert page.locator("u, s, img[onerror]").count() == 0
 
 
+def test_a_class_without_photos_to_compare_keeps_its_layout(page):
+    page.evaluate("document.querySelector('.choice .examples').remove()")
+    card, name, why = (page.locator(part).first.bounding_box() for part in (".choice", ".answer", ".why"))
+    assert name["width"] > 0.9 * card["width"] and why["y"] >= name["y"] + name["height"]
+
+
 def test_a_burst_gets_one_answer_but_for_the_shots_that_are_unticked(page, session, saved):
     session.journal.write(dict.fromkeys(range(1, 48), "newt"))
     page.reload()

@@ -83,7 +83,9 @@ const questions = {
     await this.load();
   },
 
-  update({ skipped }) {
+  update({ skipped, upcoming }) {
+    // A camera's photo takes the server a moment to shrink, so the browser asks for it ahead.
+    this.ahead = upcoming.map((id) => element("img", { src: photoAddress(id, "large") }));
     byId("unskip").hidden = !skipped;
     byId("unskip").textContent = `Ask the ${counted(skipped, "skipped question")} again`;
   },
