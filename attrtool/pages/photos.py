@@ -9,7 +9,7 @@ from attrtool.inputs.images import open_image
 
 
 class Photo(NamedTuple):
-    """An image file by its resolved path, or a box in it."""
+    """An image file by its absolute path, or a box in it."""
 
     path: Path
     box: Box = WHOLE

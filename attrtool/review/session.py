@@ -12,7 +12,6 @@ from attrtool.arrays import Indices, Mask, Vector
 from attrtool.errors import AttrtoolError
 from attrtool.inputs.boxes import box_text
 from attrtool.inputs.labels import NONE
-from attrtool.pipeline.work import LABELS
 from attrtool.review.bursts import first_shots
 from attrtool.review.estimate import Estimate, estimate
 from attrtool.review.job import Job, Labels, Opinion
@@ -67,7 +66,7 @@ class Session:
         self.job, self.count = job, len(job.groups)
         hidden = job.folder / NOTES
         self._lock, self._notes = FileLock(hidden / "review.lock"), hidden / "review.json"
-        self.journal = Journal(job.folder / LABELS, self._lock, job.photos, [*job.classes, NONE])
+        self.journal = Journal(job, self._lock)
         opinion = job.learn(labels := self.journal.read())
         self.first_shots = first_shots(job.features, job.groups, opinion.best)
         self._keys = [f"{job.names[n]} {box_text(job.photos[n].box)}".strip() for n in range(self.count)]

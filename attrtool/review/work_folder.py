@@ -1,6 +1,7 @@
 """The job that `run` left in a work folder, with its real model."""
 
 import logging
+import os
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
@@ -60,7 +61,7 @@ class WorkFolder:
             self._add_examples(Features.load(Path(sources.features)), Path(sources.directory))
         # `run` has taught the model an earlier labels.csv, whose photos it knows by their resolved paths.
         taught = set(self._model.shots.images)
-        self._taught = [row for row, photo in enumerate(self.photos[: len(self.groups)]) if str(photo.path) in taught]
+        self._taught = [row for row in range(len(self.groups)) if str(self.photos[row].path.resolve()) in taught]
         self._digests = row_digests(self.rows.read()).tolist()
         self._with_classes = lru_cache(1)(lambda new: self._model.with_classes(new, choices.device)[0])
         logging.getLogger(augmenting.__name__).setLevel(logging.ERROR)  # it would warn again after every answer
@@ -125,8 +126,8 @@ class Sorting:
 
     def sort_into(self, folder: Path) -> None:
         rows, photos = self._job.rows, self._job.photos
-        resolved = replace(rows, paths=[str(photo.path) for photo in photos[: len(rows.labels)]])
-        sorting.sort_into(folder, self._answers(resolved))
+        located = replace(rows, paths=[str(photo.path) for photo in photos[: len(rows.labels)]])
+        sorting.sort_into(folder, self._answers(located))
 
     def _answers(self, rows: Features) -> Iterator[Answer]:
         return with_failures(answer(self._classifier, rows), rows, rows, after=True)
@@ -136,4 +137,4 @@ def _files(features: Features, directory: Path) -> tuple[list[Photo], list[str]]
     """Return each row's file, and its name as the user gave it."""
     given = list(map(str, features.paths or features.names))
     boxes = [WHOLE] * len(given) if features.boxes is None else [tuple(box) for box in features.boxes.tolist()]
-    return [Photo((directory / name).resolve(), box) for name, box in zip(given, boxes, strict=True)], given
+    return [Photo(Path(os.path.normpath(directory / name)), box) for name, box in zip(given, boxes, strict=True)], given

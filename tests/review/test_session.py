@@ -64,6 +64,11 @@ def test_two_reviews_at_once_lose_no_answer(session, job, saved):
     assert saved() == journals[0].read() == journals[1].read() == {photo: CLASSES[photo % 4] for photo in range(24)}
 
 
+def test_labels_stay_good_when_the_project_is_moved(session, job):
+    session.journal.write({1: "newt"})
+    assert session.journal.path.read_text() == "image,class\nunsorted/1.png,newt\n"
+
+
 def test_a_person_s_edits_are_followed_and_kept(session, job, saved):
     edited = "class;note;image\r\nwilson warbler;seen twice;unsorted/20.png\r\nNewt;;elsewhere/99.png\r\n"
     session.journal.path.write_bytes(edited.encode())
