@@ -9,7 +9,7 @@ from attrtool.arrays import Indices, Matrix, Vector, unit
 from attrtool.errors import AttrtoolError
 from attrtool.methods import ridge
 
-_MOST_ROWS, _AXES = 600, 32
+_MOST_ROWS, _AXES, _NARROWEST = 600, 32, 16
 # Rows from another network have a likeness of about 1. The bar is this many times that, or this far below the usual.
 _BAR = 2.5
 _STEEPNESS = 6
@@ -25,8 +25,10 @@ class UsualRows:
     bar: float  # the likeness at which a row is as likely foreign as not
 
     @classmethod
-    def of(cls, rows: Matrix, labels: Indices) -> Self:
-        """Learn from training rows of at least two classes, sorted by class."""
+    def of(cls, rows: Matrix, labels: Indices) -> Self | None:
+        """Learn from training rows of at least two classes, sorted by class, unless they are too narrow to tell."""
+        if rows.shape[1] < _NARROWEST:
+            return None
         shortest, longest = np.quantile(_lengths(rows), [0.01, 0.99]).tolist()
         some = slice(None, None, 1 + len(rows) // _MOST_ROWS)
         # The bar must let other classes pass, so each half of the classes is measured by the axes of the other.

@@ -65,12 +65,12 @@ class Wanted:
     """Words or phrases that a user named. A text has one if it has its words close together, in any order and form."""
 
     def __init__(self, reader: Reader, phrases: Sequence[str]) -> None:
-        self._stem = tokens.stemmer_of(reader)
-        self._stems = {phrase: tokens.stems_of(phrase, self._stem) for phrase in phrases}
+        self._reader = reader
+        self._stems = {phrase: tokens.stems_of(phrase, tokens.stemmer_of(reader)) for phrase in phrases}
 
     def within(self, text: str) -> Iterator[str]:
         """Yield those that a short text has."""
-        stems = tokens.stems_of(text, self._stem) if self._stems else []
+        stems = tokens.stems_of(text, tokens.stemmer_of(self._reader)) if self._stems else []
         for phrase, own in self._stems.items():
             if _UNSPACED.search(phrase) and phrase in text:
                 yield phrase
