@@ -65,24 +65,26 @@ class Wanted:
     """Words or phrases that a user named. A text has one if it has its words close together, in any order and form."""
 
     def __init__(self, reader: Reader, phrases: Sequence[str]) -> None:
-        self._reader = reader
-        self._stems = {phrase: tokens.stems_of(phrase, tokens.stemmer_of(reader)) for phrase in phrases}
+        self._reader, self._unspaced = reader, [phrase for phrase in phrases if _UNSPACED.search(phrase)]
+        self._by_first_stem: dict[str, list[tuple[str, list[str]]]] = {}
+        for phrase in phrases:
+            if not _UNSPACED.search(phrase) and (stems := tokens.stems_of(phrase, tokens.stemmer_of(reader))):
+                self._by_first_stem.setdefault(stems[0], []).append((phrase, stems))
 
     def within(self, text: str) -> Iterator[str]:
         """Yield those that a short text has."""
-        stems = tokens.stems_of(text, tokens.stemmer_of(self._reader)) if self._stems else []
-        for phrase, own in self._stems.items():
-            if _UNSPACED.search(phrase) and phrase in text:
-                yield phrase
-            elif own and set(own) <= set(stems):
+        yield from (phrase for phrase in self._unspaced if phrase in text)
+        stems = tokens.stems_of(text, tokens.stemmer_of(self._reader)) if self._by_first_stem else []
+        for first in dict.fromkeys(stems):
+            for phrase, own in self._by_first_stem.get(first, ()):
                 places = tokens.closest(own, stems)
-                if max(places) - min(places) < len(own) + _WORDS_BETWEEN:
+                if len(places) == len(own) and max(places) - min(places) < len(own) + _WORDS_BETWEEN:
                     yield phrase
 
     def found_in(self, texts: Sequence[str]) -> FoundPhrases:
         """Return the first sentence of each text that affirms each of them within one clause."""
         first: dict[tuple[int, str], str] = {}
-        for article, text in enumerate(texts if self._stems else ()):
+        for article, text in enumerate(texts if self._by_first_stem or self._unspaced else ()):
             for sentence in _BREAK.split(text):
                 for clause in re.split("[,;:]", affirmed(sentence)):
                     for phrase in self.within(clause):

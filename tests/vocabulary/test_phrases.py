@@ -127,6 +127,16 @@ def test_a_phrase_can_be_included_added_or_renamed():
         mine(edit=lambda chosen: [Attribute(name="green legs")])
 
 
+def test_words_that_no_article_has_together_are_taken_one_by_one():
+    assert not {"forest", "mask"} & set(mine(exclude=["forest mask"]).attributes)
+    assert mine(include=["forest mask"]).attributes[:2] == ["forest", "mask"]
+
+
+def test_a_word_is_found_within_a_script_that_has_no_spaces():
+    notes = {"向日葵": "花瓣是黄色的。花盘很大。", "玫瑰": "花瓣是红色的。茎上有刺。"}
+    assert phrases(mine(notes, ["玫瑰"], exclude=["红色"]), "玫瑰") == ["茎上有刺"]
+
+
 def test_a_vocabulary_written_by_hand_is_all_there_is():
     words = tfidf.fit(api.articles(NOTES), ["wren"], encoder=None)
     written = mining.initial_associations(words, Vocabulary(attributes=[Attribute(name="red crest")]))

@@ -118,3 +118,12 @@ def test_an_empty_list_of_unseen_classes_is_an_error_and_an_empty_article_keeps_
     assert sorted(api.load(toy / "work/zero-shot.json").figures["per_class"]) == sorted(toy.unseen)
     (toy / "unseen.txt").write_text("")
     assert "unseen.txt" in cli(*arguments, "--unseen", toy / "unseen.txt", "-o", toy / "other", status=1).stderr
+
+
+def test_a_predictor_of_the_papers_learns_only_the_attributes_that_seen_classes_share():
+    associations, rows = associations_of(12, tuple(NAMES[8:12])), rows_of(0)
+    model = api.train(associations, photos(rows, [8] * 8), predictor="logistic")
+    grown = api.augment(model, articles=api.articles({"new": "It has a violet plume and a striped skin."}))
+    assert grown.associations.attributes == model.associations.attributes
+    assert associations.background.any() and not model.associations.background.any()
+    assert outcomes(grown, rows, np.arange(8), among="seen")[0].mean() > 0.5
