@@ -50,7 +50,7 @@ _GRAMMAR = regex.compile(
             rf"(?P<thing>[NP]o{_STATE})",  # shades of pink
             rf"(?P<quality>(?=[AR]?L[,Ct]){_STATE})",  # from white to deep purple
             rf"(?<=IR*BR*D?|^)(?P<quality>{_STATE})",  # it is bright red
-            rf"(?<=[hw]D?){_THINGS}",  # with boats and piers
+            rf"(?<=[hw]D?)(?P<thing>{_THING}(?:(?:,?C|,|o){_THING}(?![NMPS]*[LAVB])){{0,3}})",  # with boats and piers
         ]
     )
 )

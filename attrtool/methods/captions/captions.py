@@ -19,6 +19,7 @@ _NOT_LOOKS = (
     "serious problems, great beauty, high cost"
 ).split(", ")
 _LEAST_VISIBLE = 0.33  # where the second kind is at 0 and the first at 1
+_LEAST_FOREIGN = 0.22  # text in another script lies nearer to 0
 _PLAINLY_VISIBLE = 0.6
 _WHITENING = 80  # a direction with 1/80 of the phrases' variance has that variance halved
 _HALF_WHITENING_AT = 200  # phrases; a few say little of what phrases share
@@ -91,7 +92,7 @@ def captions_of(classes: Sequence[ClassText], subject: str, embed: Embed) -> Cap
 
     directions = phrase_directions(phrases, subject, embed)
     visibility = _visibility(directions, subject, embed) if terms else np.empty(0)
-    kept = visibility >= _LEAST_VISIBLE
+    kept = visibility >= [_LEAST_VISIBLE if phrase.isascii() else _LEAST_FOREIGN for phrase in phrases]
     directions = _whitened(directions[kept])
 
     doubt = naming.strangeness(prompts[0], embed(naming.MADE_UP), embed(subjects.GENERAL_WORDS))
