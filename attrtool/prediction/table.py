@@ -3,7 +3,7 @@
 import textwrap
 from typing import Any
 
-from attrtool.inputs.boxes import box_text
+from attrtool.inputs.boxes import WHOLE, box_text
 from attrtool.prediction.answers import Answer
 from attrtool.text.tokens import words_of
 
@@ -18,7 +18,7 @@ _PARTS = {
 
 def as_table(record: Answer) -> str:
     """Return one image's record as lines of aligned text."""
-    box = f"  [{box_text(record['box'])}]" if "box" in record else ""
+    box = f"  [{corners}]" if (corners := box_text(record.get("box", WHOLE))) else ""
     lines = [
         f"{record['image']}{box}" + (f"  ({record['verdict']})" if "verdict" in record else ""),
         *([f"  error: {record['error']}"] if "error" in record else []),

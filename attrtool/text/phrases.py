@@ -13,10 +13,9 @@ import regex
 from attrtool import names
 from attrtool.text import phrases_tags as tags
 
-READ_WORDS = 240  # of a description's most pictorial sentences
+READ_WORDS = 320  # of an article's sentences about looks
 MOST_PHRASES = 32
 _NOTE_WORDS = 300  # a longer description is an article
-_ENOUGH_PHRASES = 8  # from sentences that plainly describe; with fewer, doubtful ones are read too
 _LISTED_WORDS = 4  # a line of a note that is this short may be a phrase as it stands
 _LONGEST_CLAUSE = 100  # characters
 
@@ -68,7 +67,9 @@ _NOT_ITS_OWN = regex.compile(
     )
 )
 # Such a word mostly begins another class's name, as in "brown-headed cowbird".
-_EPITHET = regex.compile(r"\w-(?:head|bill|tail|wing|neck|throat|breast|back|belli|crown|rump|foot|ey|fac|leav)ed$")
+_EPITHET = regex.compile(
+    r"\w-(?:head|bill|tail|wing|neck|throat|breast|back|belli|crown|rump|foot|ey|fac|leav|legg|chinn)ed$"
+)
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,8 @@ class _Candidate:
 
     text: str
     head: str  # its last noun, or "" if it has none
-    is_pictorial: bool  # it has a word of colour, pattern or shape
+    looks: int  # its words of colour, pattern or shape; a compound counts twice, and a bare size not at all
+    is_pictorial: bool  # it has any of those, a size too
     is_ascribed: bool  # it follows a word like "has" or "with", or stands in a list
 
 
@@ -98,10 +100,9 @@ class _Reading:
     candidates: list[_Candidate]
 
     @property
-    def worth(self) -> int:
-        """Return 2 for a sentence that plainly describes, 1 for one that may, and 0 for any other."""
-        pictorial = [candidate for candidate in self.candidates if candidate.is_pictorial]
-        return min(len(pictorial), 1 + any(candidate.is_ascribed for candidate in pictorial))
+    def describes(self) -> bool:
+        """Whether it is about looks. One colour in passing, as in "red foxes hunt it", is not enough."""
+        return sum(own.looks + (own.is_pictorial and own.is_ascribed) for own in self.candidates) >= 2
 
 
 def looks_of(description: str, name: str) -> list[Phrase]:
@@ -143,26 +144,22 @@ def _english_phrases(sentences: list[str], name: str) -> Iterator[Phrase]:
     is_note = sum(len(sentence.split()) for sentence in sentences) <= _NOTE_WORDS
     own_name, name_words = _name_pattern(name), names.key(name).split()
     readings = [_read(line, own_name, name_words) for line in sentences if is_note or tags.has_looks(line)]
-    chosen = readings if is_note else _most_pictorial(readings)
+    chosen = readings if is_note else list(_first_descriptive(readings))
     parts = {candidate.head for reading in chosen for candidate in reading.candidates if candidate.is_pictorial}
     for reading in chosen:
         for candidate in reading.candidates:
             is_part = candidate.head in parts and " " in candidate.text
-            if candidate.is_pictorial or (candidate.is_ascribed and (is_note or is_part)):
+            if candidate.looks or (candidate.is_ascribed and (is_note or is_part or candidate.is_pictorial)):
                 yield Phrase(candidate.text, reading.sentence)
 
 
-def _most_pictorial(readings: list[_Reading]) -> list[_Reading]:
-    """Return the sentences to read, in their order."""
-    plain = sum(len(reading.candidates) for reading in readings if reading.worth == 2)
-    least = 2 if plain >= _ENOUGH_PHRASES else 1
-    # The limit is on words and not on phrases, so that striking out one phrase does not let another in.
-    chosen, left = set(), READ_WORDS
-    for reading in sorted(readings, key=lambda reading: -reading.worth):
-        if left > 0 and reading.worth >= least:
-            chosen.add(reading.sentence)
+def _first_descriptive(readings: list[_Reading]) -> Iterator[_Reading]:
+    # The limit is on words and not on phrases, so that striking out one phrase seldom lets another in.
+    left = READ_WORDS
+    for reading in readings:
+        if left > 0 and reading.describes:
             left -= reading.words
-    return [reading for reading in readings if reading.sentence in chosen]
+            yield reading
 
 
 def _read(sentence: str, own_name: regex.Pattern[str], name_words: list[str]) -> _Reading:
@@ -176,15 +173,25 @@ def _read(sentence: str, own_name: regex.Pattern[str], name_words: list[str]) ->
     for places, has_head, is_ascribed in found:
         own = [words[place] for place in places]
         head = own[-1].removesuffix("s") if has_head else ""
-        is_pictorial = any(letters[place] in "LMS" for place in places)
-        # In an article on a tern, "the royal tern" is another class.
-        is_kin = [head] == name_words[-1:] and letters[places[-1]] in "NP"
-        is_kin = is_kin and (words[places[0] - 1] == "the" or not is_pictorial)
-        is_other = is_kin or (len(own) > 1 and _EPITHET.search(own[-2]) and words[places[0] - 1] != "a")
-        is_telling = head or (is_pictorial and (len(own) > 1 or own[0] not in tags.SHAPES))
+        pictorial = [words[place] for place in places if letters[place] in "LMS"]
+        is_pictorial, looks = bool(pictorial), sum((word not in tags.SIZES) + ("-" in word) for word in pictorial)
+        before = words[max(places[0] - 2, 0) : places[0]]
+        is_other = _names_a_class(own, before[-1:], name_words, is_pictorial)
+        is_ascribed &= is_pictorial or not {"is", "are"} & set(before)  # "is a serious disease" only defines
+        is_telling = head or (is_pictorial and (len(own) > 1 or looks))
         if is_telling and not is_other and not set(own) <= set(name_words):
-            candidates.append(_Candidate(" ".join(own).replace(" ,", ","), head, is_pictorial, is_ascribed))
+            candidates.append(_Candidate(" ".join(own).replace(" ,", ","), head, looks, is_pictorial, is_ascribed))
     return _Reading(sentence, len(words), candidates)
+
+
+def _names_a_class(own: list[str], before: list[str], name_words: list[str], is_pictorial: bool) -> bool:
+    """Return whether a phrase is a name, as "the royal tern" is in an article on a tern."""
+    if len(own) > 1 and _EPITHET.search(own[-2]) and before != ["a"]:
+        return True
+    if [own[-1].removesuffix("s")] != name_words[-1:]:
+        return False
+    is_mark = tags.tag(own[-1])[1] in "MS"  # an article on leaf spot also describes the spots
+    return len(set(own) & set(name_words)) > 1 or (not is_mark and (before == ["the"] or not is_pictorial))
 
 
 def _matches(letters: str) -> Iterator[tuple[list[int], bool, bool]]:

@@ -17,14 +17,13 @@ import regex
 from attrtool.text import english
 
 CLASS = "itself"  # stands in for the class's name
-SHAPES = frozenset(
-    "bright light round circular oval square rectangular flat curved hooked pointed long short narrow broad".split()
-)
+SIZES = frozenset("long short narrow broad bright light".split())  # said of much that can't be seen
 
 _REMEMBERED_WORDS = 2**18
 _TOKEN = regex.compile(r"'s\b|n't|[\p{L}\p{N}]+(?:-[\p{L}\p{N}]+)*(?<!n(?='t))|[,;:]")
 _MARKS = frozenset("stripe streak spot bar band patch ring blotch dot marking line".split())
-_LOOKS = SHAPES.union(form for forms in english.LOOKS.values() for form in forms) - _MARKS
+_SHAPES = frozenset("round circular oval square rectangular flat curved hooked pointed".split())
+_LOOKS = _SHAPES.union(*english.LOOKS.values()) - _MARKS
 _LOOK_ENDING = regex.compile(r".-?(?:shaped|colou?red|hued|toned|tipped|edged)$|.-like$")
 _ADJECTIVE_ENDING = regex.compile(r"[^aeiou]y$|(?:ate|ose|oid|form)$")  # of a word that the tagger lacks
 _FIXED = {
@@ -49,8 +48,8 @@ _FIXED = {
         "k": "like resemble resembles resembling",
         "q": "which whose",
         "~": "than unlike similar confused related distinguished "
-        "egg eggs nest nests chicks song songs call calls feed feeds eat eats diet genus subspecies named called "
-        "breeds migrates habitat predators",
+        "egg eggs nest nests chicks song songs call calls feed feeds eat eats eating prey diet "
+        "genus subspecies named called breeds migrates habitat predators",
         ",": ",",
         ";": "; :",
     }.items()
@@ -111,7 +110,7 @@ def _letter(word: str) -> str:
     stem = regex.sub(r"(?<=ch)es$|s$", "", last)
     if stem in _MARKS:
         return "M" if stem == last else "S"
-    if _LOOK_ENDING.search(word) or _LOOKS.intersection([*first, last]):
+    if word in SIZES or _LOOK_ENDING.search(word) or _LOOKS.intersection([*first, last]):
         return "L"
     if regex.sub(r"(.)\1?ed$", r"\1", last) in _MARKS or last.removesuffix("d") in _MARKS:
         return "L"

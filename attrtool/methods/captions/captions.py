@@ -10,7 +10,7 @@ from attrtool.methods.captions import naming, subjects
 from attrtool.methods.captions.tower import Embed
 
 # Phrases are kept or dropped by where they lie between these two kinds.
-_LOOKS = (
+LOOKS = (
     "red color, dark spots, white stripes, a round shape, a rough texture, long thin parts, yellow edges, "
     "rows of small things"
 ).split(", ")
@@ -86,7 +86,7 @@ def captions_of(classes: Sequence[ClassText], subject: str, embed: Embed) -> Cap
     phrases, names = [phrase for _, _, phrase in terms], [text.name for text in classes]
     coded, stems = _codes(names, subject, embed)
     asked = [text for own in classes for text in _prompts(own, subject)]
-    shown = [_showing(subject, text) for text in phrases + (_LOOKS + _NOT_LOOKS if terms else [])]
+    shown = [_showing(subject, text) for text in phrases + LOOKS + _NOT_LOOKS * bool(terms)]
     embed([subject, *asked, *stems.values(), *shown])  # in one call of the tower
     prompts = embed(asked).reshape(len(classes), 3, -1).swapaxes(0, 1)
 
@@ -139,10 +139,10 @@ def _showing(subject: str, phrase: str) -> str:
 
 
 def _visibility(directions: Matrix, subject: str, embed: Embed) -> Vector:
-    """Return where each phrase lies on the line from `_NOT_LOOKS`, at 0, to `_LOOKS`, at 1."""
-    probes = phrase_directions(_LOOKS + _NOT_LOOKS, subject, embed)
-    start = probes[len(_LOOKS) :].mean(axis=0)
-    line = probes[: len(_LOOKS)].mean(axis=0) - start
+    """Return where each phrase lies on the line from `_NOT_LOOKS`, at 0, to `LOOKS`, at 1."""
+    probes = phrase_directions(LOOKS + _NOT_LOOKS, subject, embed)
+    start = probes[len(LOOKS) :].mean(axis=0)
+    line = probes[: len(LOOKS)].mean(axis=0) - start
     places: Vector = (directions - start) @ line / (line @ line)
     return places
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from attrtool.arrays import Indices, Matrix, sigmoid, unit
 
-_HALF_SEEN = 0.012  # the cosine of a photo with a phrase's direction at which its presence is a half
-_SLOPE = 80.0
+_HALF_SEEN = 0.012  # a phrase's lead over the usual one, as a cosine, at which its presence is a half
+_SLOPE = 60.0
 _LEAST_TEACHERS = 10  # classes, below which nothing is learned
 _LEARNED_WEIGHT = 1.5  # against the text's 1, with very many classes
 _HALF_WEIGHT_AT = 40  # classes
@@ -36,12 +36,13 @@ class Presence:
         return sigmoid(_SLOPE * (photos @ self.weights[phrases].T + self.offsets[phrases] - _HALF_SEEN))
 
 
-def presence_of(directions: Matrix, teachers: Teachers) -> Presence:
+def presence_of(directions: Matrix, usual: Matrix, teachers: Teachers) -> Presence:
     """Return the detectors of the phrases that have these directions, of (phrases, width).
 
-    Each leans towards the photos of the classes whose descriptions have a phrase like it. No class's name enters.
+    A phrase is seen as far as it fits a photo better than the `usual` directions do. Each detector leans towards the
+    photos of the classes whose descriptions have a phrase like it. No class's name enters.
     """
-    told, count = unit(directions), len(teachers.means)
+    told, count = unit(directions) - unit(usual).mean(axis=0), len(teachers.means)
     if count < _LEAST_TEACHERS:
         return Presence(told, np.zeros(len(told), np.float32))
     middle, centre = teachers.directions.mean(axis=0), teachers.means.mean(axis=0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from attrtool.arrays import Indices, Matrix, Vector
 from attrtool.methods.captions import naming, subjects, wording
-from attrtool.methods.captions.captions import Captions, ClassText, Wording, captions_of, phrase_directions
+from attrtool.methods.captions.captions import LOOKS, Captions, ClassText, Wording, captions_of, phrase_directions
 from attrtool.methods.captions.job import Photos, class_texts
 from attrtool.methods.captions.presence import Presence, Teachers, presence_of
 from attrtool.methods.captions.tower import Embed, Embedder, Tower
@@ -23,7 +23,7 @@ _OPENING_CHARACTERS = 240
 
 @dataclass(kw_only=True)
 class CaptionScorer(Scorer):
-    """The evidence of names and phrases. Any change to the classes or photos is a new fit, on the kept embeddings."""
+    """The evidence of names and phrases. Any change to the classes is a new fit, on the embeddings that it keeps."""
 
     kind: ClassVar[str] = "captions"
     tower: Tower
@@ -40,40 +40,31 @@ class CaptionScorer(Scorer):
     def fitted(cls, classes: Classes, photos: Photos, tower: Tower, subject: str, device: str = "auto") -> Self:
         """Return the scorer of these classes. An empty `subject` is worked out."""
         texts, embed = class_texts(classes.associations), Embedder(tower, device)
-        names, openings = [text.name for text in texts], [] if subject else _openings(texts)
-        embed(
-            [*subjects.GENERAL_WORDS, *naming.PLACEHOLDERS, *naming.MADE_UP, *names, *openings]
-        )  # in one call of the tower
-        general = embed(subjects.GENERAL_WORDS)
-        taken = subject or subjects.subject_of(embed(openings), photos.rows, general)
+        fixed = [*subjects.GENERAL_WORDS, *naming.PLACEHOLDERS, *naming.MADE_UP]
+        embed([*fixed, *(text.name for text in texts), *([] if subject else _openings(texts))])  # in one call
+        taken = subject or _subject(texts, photos, embed)
         captions = captions_of(texts, taken, embed)
-        implied = taken == subjects.ANY_SUBJECT or subjects.names_imply(captions.subject, embed(names), general)
-        chosen = wording.chosen(wording.usual(implied), captions, photos.rows, photos.labels, photos.joint)
+        terms = zip(captions.owners, captions.attributes, strict=True)
         return cls(
             tower=tower.keeping(embed),
             subject=taken,
             subject_is_given=bool(subject),
-            wording=chosen,
             captions=captions,
-            phrases=[
-                texts[row].phrases[column] for row, column in zip(captions.owners, captions.attributes, strict=True)
-            ],
-            rivals=subjects.rivals_of(captions.subject, captions.vectors(chosen), general),
-            pictured=photos.classes,
-            means=photos.means,
+            phrases=[texts[row].phrases[column] for row, column in terms],
+            **_from_photos(texts, taken, captions, photos, embed),
         )
 
     def with_classes(self, model: Model, described: Indices, device: str = "auto") -> Self:
         if not len(described) and len(model.classes) == len(self.captions.doubt):
             return self
-        return self._refitted(model, device)
-
-    def with_examples(self, model: Model) -> Self:
-        return self._refitted(model, "auto")
-
-    def _refitted(self, model: Model, device: str) -> Self:
         subject = self.subject if self.subject_is_given else ""
         return self.fitted(model, Photos.of(model.shots, self.tower), self.tower, subject, device)
+
+    def with_examples(self, model: Model) -> Self:
+        texts, photos, embed = class_texts(model.associations), Photos.of(model.shots, self.tower), Embedder(self.tower)
+        if self.subject_is_given or self.subject == _subject(texts, photos, embed):
+            return replace(self, **_from_photos(texts, self.subject, self.captions, photos, embed))
+        return self.fitted(model, photos, self.tower, "")
 
     def names_alone(self, model: Model) -> Self:
         """Return the scorer as it would be with no descriptions, were it asked for the names in the same way."""
@@ -93,10 +84,11 @@ class CaptionScorer(Scorer):
     def presence(self, phrases: Sequence[str], embed: Embed) -> Presence:
         """Return the detectors of any phrases."""
         taught = np.flatnonzero(np.isin(self.captions.owners, self.pictured))
-        directions = phrase_directions([self.phrases[term] for term in taught], self.subject, embed)
+        usual = phrase_directions(self.phrases + LOOKS, self.subject, embed)
         classes, owners = np.unique(self.captions.owners[taught], return_inverse=True)
         means = self.means[np.searchsorted(self.pictured, classes)]
-        return presence_of(phrase_directions(phrases, self.subject, embed), Teachers(means, directions, owners))
+        teachers = Teachers(means, usual[taught], owners)
+        return presence_of(phrase_directions(phrases, self.subject, embed), usual, teachers)
 
     @cached_property
     def term_presence(self) -> Presence:
@@ -108,6 +100,21 @@ class CaptionScorer(Scorer):
 
     def details(self) -> dict[str, Any]:
         return {"subject": self.subject, "wording": asdict(self.wording)}
+
+
+def _subject(texts: list[ClassText], photos: Photos, embed: Embed) -> str:
+    return subjects.subject_of(embed(_openings(texts)), photos.rows, embed(subjects.GENERAL_WORDS))
+
+
+def _from_photos(
+    texts: list[ClassText], subject: str, captions: Captions, photos: Photos, embed: Embed
+) -> dict[str, Any]:
+    """Return the fields of a scorer that its photos may change."""
+    general, names = embed(subjects.GENERAL_WORDS), embed([text.name for text in texts])
+    usual = wording.usual(subject == subjects.ANY_SUBJECT or subjects.names_imply(captions.subject, names, general))
+    chosen = wording.chosen(usual, captions, photos.rows, photos.labels, photos.joint)
+    rivals = subjects.rivals_of(captions.subject, captions.vectors(chosen), general)
+    return {"wording": chosen, "rivals": rivals, "pictured": photos.classes, "means": photos.means}
 
 
 def _openings(texts: list[ClassText]) -> list[str]:
@@ -154,12 +161,15 @@ class CaptionScoring(Scoring):
         for column in columns:
             label = self.candidates[column]
             own = slice(*np.searchsorted(captions.owners, [label, label + 1]))
+            contributions = self._weights[own] * (captions.directions[own] @ row)
+            presences = self._scorer.term_presence(row, own)
             found.append(
                 Terms(
                     attributes=captions.attributes[own],
-                    contributions=self._weights[own] * (captions.directions[own] @ row),
-                    expected=np.ones(own.stop - own.start, bool),
-                    presences=self._scorer.term_presence(row, own),
+                    contributions=contributions,
+                    # A phrase that helps but is not clearly seen is named neither for the class nor against it.
+                    expected=(presences >= 0.5) | (contributions <= 0),
+                    presences=presences,
                     other={"name": float(names[column]), "constant": constant},
                 )
             )

@@ -201,7 +201,7 @@ def test_labelled_classes_sharpen_a_presence():
     has, tests = rng.integers(4, size=60), rng.integers(4, size=400)
     means, rows = (unit(seen[own] + 0.15 * rng.normal(size=(len(own), 64))) for own in (has, tests))
     taught, untaught = (
-        presence.presence_of(told, presence.Teachers(means[:count], told[has[:count]], np.arange(count)))
+        presence.presence_of(told, told, presence.Teachers(means[:count], told[has[:count]], np.arange(count)))
         for count in (60, 0)
     )
     right = [np.mean((rows @ own.weights.T).argmax(axis=1) == tests) for own in (taught, untaught)]
