@@ -96,6 +96,7 @@ def captions_of(classes: Sequence[ClassText], subject: str, embed: Embed) -> Cap
     directions = _whitened(directions[kept])
 
     doubt = naming.strangeness(prompts[0], embed(naming.MADE_UP), embed(subjects.GENERAL_WORDS))
+    doubt = np.maximum(doubt, naming.foreignness(names))
     rich = ~coded & (np.bincount(owners[visibility >= _PLAINLY_VISIBLE], minlength=len(classes)) >= 2)
     looks = class_sums(directions, owners[kept], len(classes))
     doubt[rich] = np.maximum(doubt[rich], naming.mismatch(prompts[1, rich], looks[rich]))

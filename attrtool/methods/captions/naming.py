@@ -14,7 +14,7 @@ MADE_UP = "blorvik zantu quelm trebbin oshka mirdle vupa snerk dalomi frugget".s
 _KNOWN, _UNKNOWN = -0.025, 0.01  # how much nearer a name is to made-up words than to general ones
 _LEAST_TO_MATCH = 5  # classes
 _MATCHING, _UNRELATED = 2.0, 0.5  # standard errors by which names are nearer to their own descriptions
-_DOUBT_IF_UNRELATED = 0.7
+_DOUBT_IF_UNRELATED, _DOUBT_IF_FOREIGN = 0.7, 0.5
 
 # A word with a digit or with no vowel, or a last word that is one letter or a Roman numeral.
 _CODE = regex.compile(r"[a-z]*\d[a-z\d]*|(?<![\w'])(?:[b-df-hj-np-tv-xz]{2,}\b|(?:[a-zα-ω]|[ivx]{2,4})$)")  # noqa: RUF001
@@ -56,6 +56,11 @@ def strangeness(names: Matrix, made_up: Matrix, general: Matrix) -> Vector:
     """
     own = names @ (unit(made_up.mean(axis=0)) - unit(general.mean(axis=0)))
     return np.asarray(np.interp(own + np.median(own), [_KNOWN, _UNKNOWN], [0, 1]))
+
+
+def foreignness(names: Sequence[str]) -> Vector:
+    """Return the doubt of each name for its script. The towers have read mostly English."""
+    return np.array([_DOUBT_IF_FOREIGN * (not regex.search(r"\p{Latin}", name)) for name in names])
 
 
 def mismatch(names: Matrix, looks: Matrix) -> float:
