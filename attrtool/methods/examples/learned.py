@@ -11,6 +11,7 @@ from attrtool.methods.examples import unknown
 from attrtool.methods.examples.labelled import Evidence
 from attrtool.methods.examples.neighbours import Index
 from attrtool.methods.examples.space import Axes, Whitening
+from attrtool.methods.examples.unknown import Limits
 
 _NEIGHBOURS, _NEAREST_EXAMPLES = 10, 3
 _SAME = 0.999  # at this likeness a photo is taken for the stored one, whose features were rounded
@@ -75,7 +76,7 @@ class Learned:
     examples: Matrix  # the labelled photos, as `Axes.project` gives them
     pardons: Vector  # for each of those, how far it vouches for photos like it that look foreign
     rejected: Matrix  # those labelled "(none)", whitened
-    limits: unknown.Limits
+    limits: Limits
 
     @cached_property
     def _indexes(self) -> tuple[Index, Index, Index]:
