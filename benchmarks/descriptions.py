@@ -115,7 +115,8 @@ def questions(job):
                 break
             asked = rng.choice(job.rows[waiting], count, replace=False)
             if way != "At random":
-                asked = model.scorers[-1].worth_asking(model, photos, (1 - score) * (1 - unknown), waiting, count)
+                doubt = 1 - np.maximum(unknown, score * (1 - unknown))  # as the review page has it
+                asked = model.scorers[-1].worth_asking(model, photos, doubt, waiting, count)
             model = relabelled(model, photos, {row: job.classes[job.truth[row]] for row in asked.tolist()})
             waiting[asked] = False
 

@@ -50,7 +50,7 @@ def _repeats(points: Matrix, labels: Indices) -> Mask:
     """Return the photos that nearly repeat an earlier one with the same label, as in a burst."""
     places = np.arange(len(points))
     centred = unit(np.c_[points[:, :-1] - points[:, :-1].mean(axis=0), points[:, -1]])[:, :-1]
-    found, cosines = Index(centred).nearest_others(places, graph.NEIGHBOURS)
+    found, cosines = Index(centred, cells_searched=1).nearest_others(places, graph.NEIGHBOURS)
     repeats: Mask = ((cosines > _REPEAT) & (found < places[:, None]) & (labels[found] == labels[:, None])).any(axis=1)
     return repeats
 

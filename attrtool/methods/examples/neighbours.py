@@ -8,15 +8,15 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, spans
 
 _MOST_EXACT = 16_384
-_CELL_ROWS, _CELLS_SEARCHED = 256, 6
+_CELL_ROWS = 256
 _BLOCK_PRODUCTS = 2**22
 
 
 class Index:
     """Rows to search by their product with a query: all of them if they are few, else those in the nearest cells."""
 
-    def __init__(self, rows: Matrix) -> None:
-        self.rows = np.ascontiguousarray(rows, np.float32)
+    def __init__(self, rows: Matrix, cells_searched: int = 5) -> None:
+        self.rows, self._cells_searched = np.ascontiguousarray(rows, np.float32), cells_searched
 
     def nearest(self, queries: Matrix, count: int) -> tuple[Indices, Matrix]:
         """Return the nearest rows and their products, of (queries, count), best first. There may be fewer rows."""
@@ -44,7 +44,7 @@ class Index:
 
         cells = min(len(self.rows) // _CELL_ROWS, 2 * int(np.sqrt(len(self.rows))))
         index: Any = faiss.index_factory(self.rows.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
-        index.cp.niter, index.cp.max_points_per_centroid, index.nprobe = 6, 48, _CELLS_SEARCHED
+        index.cp.niter, index.cp.max_points_per_centroid, index.nprobe = 6, 48, self._cells_searched
         index.train(self.rows)
         index.add(self.rows)
         return index
