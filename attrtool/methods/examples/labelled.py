@@ -22,6 +22,7 @@ _TEXT_BESIDE_PHOTOS = 0.7  # text and photos say partly the same, so text counts
 _FEW_CLASSES = 1.4  # photos of few classes show little of how other classes differ from them
 _USUAL_LIKENESS, _USUAL_SPREAD = 0.3, 0.17  # of two photos of one class, until the job shows its own
 _USUALLY_BIASED, _BIASED_LEEWAY, _BIASED_AT_NO_SLOPE, _USUAL_OWN_SPREAD = 0.3, 0.5, 0.75, 3.0
+_OF_NEAREST = 0.9
 _BAR = 0.7  # a likeness speaks for a class above this share of its usual value
 _REGAINED = 0.3  # how the photos' weight grows from the folds' counts to the full ones
 
@@ -105,9 +106,17 @@ def _folds(labels: Indices, classes: int) -> Iterator[tuple[Indices, Indices]]:
             yield np.flatnonzero(~held), scored[:: 1 + _FOLDS * len(scored) * classes // _MOST_HELD_LOGITS]
 
 
-def _bar(likeness: Vector, classes: int) -> float:
+def _usual_likeness(classes: _Classes, folder: Variation) -> float:
+    """Return how alike to expect two photos of a class to be. In a folder, a class's nearest photos show it."""
+    if not (nearest := len(folder.points) // folder.listed // 2) or not classes.counts.any():
+        return _USUAL_LIKENESS
+    likeness = classes.whitening.apply(folder.points) @ classes.means[classes.counts > 0].T
+    return max(_USUAL_LIKENESS, _OF_NEAREST * float(np.median(np.sort(likeness, axis=0)[-nearest:].mean(axis=0))))
+
+
+def _bar(likeness: Vector, usual: float, classes: int) -> float:
     """Return the likeness above which a photo speaks for a class, from that of held-out photos to their own."""
-    mean = (likeness.sum() + _USUAL_LIKENESS) / (len(likeness) + 1)
+    mean = (likeness.sum() + usual) / (len(likeness) + 1)
     spread = np.sqrt((np.square(likeness - mean).sum() + 3 * (_USUAL_SPREAD * (1 - mean)) ** 2) / (len(likeness) + 3))
     return float(max(_BAR * mean, mean - 2 * classes / (classes + 1) * spread))
 
@@ -140,7 +149,9 @@ class _HeldOut:
     bar: float
 
 
-def _hold_out(points: Matrix, labels: Indices, text: Matrix, folder: Variation, analogy: Analogy | None) -> _HeldOut:
+def _hold_out(
+    points: Matrix, labels: Indices, text: Matrix, folder: Variation, analogy: Analogy | None, usual: float
+) -> _HeldOut:
     counts, folds = np.bincount(labels, minlength=text.shape[1]), []
     rows, shown, likeness = np.zeros(0, int), np.zeros(0, bool), np.zeros(0)
     for kept, held in _folds(labels, len(counts)):
@@ -151,7 +162,7 @@ def _hold_out(points: Matrix, labels: Indices, text: Matrix, folder: Variation, 
         # Were a class weighed by the photos that the fold left it, its count would give the answer away.
         fold.counts = np.where((fold.counts > 0) | (counts == 1), counts, 0)
         folds.append((fold, whitened, text[held]))
-    bar = _bar(likeness[shown], int(np.count_nonzero(counts)))
+    bar = _bar(likeness[shown], usual, int(np.count_nonzero(counts)))
     scored = [fold.terms(whitened, own, bar) for fold, whitened, own in folds]
     terms = np.concatenate([np.zeros((len(_USUAL), 0, len(counts)), np.float32), *scored], axis=1)
     # A class's only photo can't be compared with another of its kind, so it judges the words alone.
@@ -175,7 +186,7 @@ def _usual_weights(held: _HeldOut, truth: Indices, counts: Indices, biased: floa
     """Return the weights to expect of a job before its held-out photos are named."""
     usual, pictured = _USUAL.copy(), counts > 0
     usual[_TEXT] -= (1 - _TEXT_BESIDE_PHOTOS) * pictured.mean()
-    usual[_LIKING] = -biased * usual[_TEXT]
+    usual[_LIKING] = -biased * usual[_TEXT] * pictured.mean() ** 3
     if not pictured.all():
         usual[_PHOTOS] *= 1 - _FEW_CLASSES / (max(pictured.sum(), 1) + 1)
     # Where classes overlap, the leads of held-out photos say so sooner than their few mistakes do.
@@ -210,7 +221,7 @@ def fit_evidence(
     whole = _summarise(points, labels, text, folder, None)
     if analogy := fit_analogy(views, whole.means, whole.counts):
         whole.guesses = analogy.guesses(whole.means, whole.counts)
-    held = _hold_out(points, labels, text, folder, analogy)
+    held = _hold_out(points, labels, text, folder, analogy, _usual_likeness(whole, folder))
     pictured = whole.counts > 0
     own = np.bincount(labels, text[np.arange(len(labels)), labels], len(pictured))[pictured] / whole.counts[pictured]
     biased = _biased_share(whole.liking[pictured], own) if len(own) else 0.0

@@ -93,6 +93,7 @@ class Variation:
     mean: Vector
     classes: float  # about how many classes the photos stand for
     listed: int  # the classes of the job
+    points: Matrix  # some of the photos
 
 
 def variation_of(points: Matrix, unlabelled: Indices, chances: Matrix) -> Variation:
@@ -108,6 +109,7 @@ def variation_of(points: Matrix, unlabelled: Indices, chances: Matrix) -> Variat
         mean=worth @ points[unlabelled, :-1] / (worth.sum() + 1e-9),
         classes=min(shares.most_clusters(apparent), len(counts), len(chances) / _PHOTOS_A_CLASS),
         listed=len(counts),
+        points=points[unlabelled[:: 1 + len(unlabelled) // _MOST_PAIRED]],
     )
 
 
