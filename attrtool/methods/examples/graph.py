@@ -8,11 +8,13 @@ import numpy as np
 from attrtool.arrays import Indices, Mask, Matrix, Vector, softmax, spans
 
 NEIGHBOURS = 10
-REACH = 0.17  # a neighbour whose cosine is lower by this much counts 1/e as much
+_REACH = 0.17  # a neighbour whose cosine is lower by this much counts 1/e as much
 _ONE_SIDED = 0.2  # the worth of an edge that only one of its photos chose
-_SELF, _ONWARD, _STEPS = 2.0, 0.9, 6
-_ACCORD_SCALE, _ACCORD_POWER = 0.5, 1.3
-_WALK, _USUAL_CROWD, _LONGEST_WALK, _PROBES = 4, 40, 60, 48
+_SELF = 2.0  # the worth of a photo's edge to itself
+_ONWARD, _STEPS = 0.9, 6  # of smoothing: the chance of each further step, and the most steps
+_ACCORD_SCALE, _ACCORD_POWER = 0.5, 1.3  # how much an edge loses where its photos' logits disagree
+_WALK, _USUAL_CROWD, _LONGEST_WALK = 4, 40, 60  # so many steps cross a cluster of so many photos
+_PROBES = 48
 
 
 @dataclass
@@ -54,7 +56,7 @@ def join(found: Indices, cosines: Matrix, logits: Matrix) -> Graph:
     roots, accord = np.sqrt(softmax(np.float32(_ACCORD_SCALE) * logits)), np.empty_like(cosines)
     for span in spans(len(found), 1024):
         accord[span] = np.einsum("pc,pnc->pn", roots[span], roots[found[span]])
-    weights = np.exp(np.minimum(cosines - np.median(cosines[:, 0]), 0) / REACH) * accord**_ACCORD_POWER
+    weights = np.exp(np.minimum(cosines - np.median(cosines[:, 0]), 0) / _REACH) * accord**_ACCORD_POWER
     starts = np.arange(0, found.size + 1, found.shape[1])
     chosen = sparse.csr_array((weights.ravel(), found.ravel(), starts), (len(found),) * 2, copy=True)
     edges = (1 - _ONE_SIDED) * chosen.minimum(chosen.T) + _ONE_SIDED * chosen.maximum(chosen.T)

@@ -9,13 +9,13 @@ from attrtool.arrays import Indices, Matrix, Vector, class_sums, spans, unit
 from attrtool.methods.examples import shares
 from attrtool.methods.examples.neighbours import Index
 
-WIDTH = 256
+_WIDTH = 256
 _BLOCK_ROWS = 4096
 _USUAL_SPREAD = 0.2  # the variance of an encoder's unit rows
 _RARE = 0.5  # a class with less than this share of the mean count weighs less in the centre
 _PHOTOS_A_CLASS = 15  # a smaller folder is not believed to hold many classes
-_RIDGE, _RIDGE_ROWS = 0.8, 400
-_PAIRS, _MOST_PAIRED = 3, 8192
+_RIDGE, _RIDGE_ROWS = 0.8, 400  # whitening grows with the photos, up to 400 directions' worth
+_PAIRS, _MOST_PAIRED = 3, 8192  # neighbours of each photo, and photos, that show how a class varies
 _DOUBT = 1.5  # photos at the centre that are added to each class's mean, so that a lone photo shows variation too
 
 
@@ -68,10 +68,10 @@ def fit_axes(matrices: Sequence[Matrix], rows: Indices) -> Axes:
     if count < width:
         joined = _joined(matrices, scales, rows)
         squares, mixes = linalg.eigh(joined.astype(float) @ joined.T, driver="evd")
-        directions = unit(mixes[:, squares >= 1e-9 * squares[-1]][:, -WIDTH:].T @ joined).T
+        directions = unit(mixes[:, squares >= 1e-9 * squares[-1]][:, -_WIDTH:].T @ joined).T
     else:
         scatter = sum((joined := _joined(matrices, scales, block)).T @ joined for block in blocks)
-        directions = linalg.eigh(scatter, driver="evd")[1][:, -WIDTH:]
+        directions = linalg.eigh(scatter, driver="evd")[1][:, -_WIDTH:]
     return Axes(scales, np.ascontiguousarray(directions, np.float32))
 
 

@@ -172,6 +172,13 @@ def test_a_folder_does_no_harm_beside_labelled_photos(shots, counts):
     assert with_folder > gain(lambda world: (job_of(world.photos(shots)), world.photos(counts)), worlds=worlds) - 0.01
 
 
+def test_an_answer_does_not_flood_a_similar_class_that_has_none():
+    world = World(text_error=0.3, noise=0.25)
+    world.means[7, WIDTHS[0] :] = world.means[0, WIDTHS[0] :]  # one encoder can't tell the two apart
+    folder = world.photos(8)
+    assert right(logits(fit(job_of(world.photos([1] * 7), folder)), folder), folder) == 1
+
+
 def test_the_words_of_classes_with_photos_find_those_without():
     world = World(50, text_error=4)
     labelled, test = world.photos([6] * 40), world.photos([0] * 40 + [20] * 10)

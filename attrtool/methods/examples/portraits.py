@@ -1,0 +1,64 @@
+"""What labelled photos show of each class, and the kinds of evidence that follow from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from attrtool.arrays import Array, Indices, Matrix, Vector, class_sums
+from attrtool.methods.examples.analogy import Analogy
+from attrtool.methods.examples.space import Variation, Whitening, fit_whitening
+
+# The kinds of evidence: the text; how much a text likes all photos; likeness to a class's own photos; having photos at
+# all; likeness to the guess from other classes; and that guess's size.
+KINDS = 6
+TEXT, LIKING, PHOTOS, HAVING, GUESS, SIZE = range(KINDS)
+
+
+@dataclass
+class Portraits:
+    """What some labelled photos show of each class."""
+
+    whitening: Whitening
+    counts: Indices
+    means: Matrix
+    tightness: Vector  # how much more alike its photos are than those of other classes
+    liking: Vector  # its text's mean logit on the other classes' photos
+    guesses: Matrix  # its mean, as the other classes' words and photos predict it
+
+    def parts(self, bar: float) -> tuple[Matrix, Vector, Matrix, Vector]:
+        """Return the directions and offsets of likeness to the photos, and then those of likeness to the guesses."""
+        own = (2 * self.counts / (self.counts + 1)).astype(np.float32)
+        guessed = (1 / (self.counts + 1)).astype(np.float32)
+        sizes = np.square(self.guesses).sum(axis=1) / 2
+        return (
+            own[:, None] * self.means,
+            -own * (self.tightness / 2 + bar),
+            guessed[:, None] * self.guesses,
+            -guessed * sizes,
+        )
+
+    def terms(self, rows: Matrix, text: Matrix, bar: float) -> Array:
+        """Return each kind of evidence before it is weighed, of (kinds, rows, classes)."""
+        means, offsets, guesses, sizes = self.parts(bar)
+        kinds = text, self.liking, rows @ means.T + offsets, self.counts > 0, rows @ guesses.T, sizes
+        return np.stack(np.broadcast_arrays(*kinds), dtype=np.float32)
+
+
+def portraits_of(
+    points: Matrix, labels: Indices, text: Matrix, folder: Variation, analogy: Analogy | None
+) -> Portraits:
+    """Sum up labelled points and their text logits, which are centred on each photo."""
+    whitening, counts = fit_whitening(points, labels, folder), np.bincount(labels, minlength=text.shape[1])
+    rows, sizes = whitening.apply(points), np.maximum(counts, 1).astype(np.float32)
+    means = class_sums(rows, labels, len(counts)) / sizes[:, None]
+    # The mean product of two of a class's photos, times (n - 1) / n.
+    pairs = np.square(means).sum(axis=1) - np.bincount(labels, np.square(rows).sum(axis=1), len(counts)) / sizes**2
+    known = 1 - 1 / sizes
+    tightness = pairs - known * pairs.sum() / max(known.sum(), 1e-9)
+    by_class = class_sums(text, labels, len(counts)) / sizes[:, None]
+    others = np.count_nonzero(counts) - (counts > 0)
+    np.fill_diagonal(by_class, 0)
+    liking = by_class.sum(axis=0) / np.maximum(others, 1)
+    liking = (liking - np.average(liking, weights=others + 1e-9)) * others / (others + 2)
+    guesses = analogy.guesses(means, counts) if analogy else np.zeros_like(means)
+    return Portraits(whitening, counts, means, tightness.astype(np.float32), liking.astype(np.float32), guesses)
