@@ -41,7 +41,7 @@ def fit_evidence(
     levels, text = text.mean(axis=1), text - text.mean(axis=1, keepdims=True)
     whole = portraits_of(points, labels, text, folder, None)
     if analogy := fit_analogy(views, whole.means, whole.counts):
-        whole.guesses = analogy.guesses(whole.means, whole.counts)
+        whole = portraits_of(points, labels, text, folder, analogy)
     held = hold_out(points, labels, text, folder, analogy, usual_likeness(whole, folder))
     pictured = whole.counts > 0
     own = np.bincount(labels, text[np.arange(len(labels)), labels], len(pictured))[pictured] / whole.counts[pictured]

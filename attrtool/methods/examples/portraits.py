@@ -6,12 +6,13 @@ import numpy as np
 
 from attrtool.arrays import Array, Indices, Matrix, Vector, class_sums
 from attrtool.methods.examples.analogy import Analogy
-from attrtool.methods.examples.space import Variation, Whitening, fit_whitening
+from attrtool.methods.examples.space import Variation, Whitening, fit_whitening, shrinking
 
 # The kinds of evidence: the text; how much a text likes all photos; likeness to a class's own photos; having photos at
 # all; likeness to the guess from other classes; and that guess's size.
 KINDS = 6
 TEXT, LIKING, PHOTOS, HAVING, GUESS, SIZE = range(KINDS)
+_MISSED_DIRECTIONS = 25
 
 
 @dataclass
@@ -23,18 +24,18 @@ class Portraits:
     means: Matrix
     tightness: Vector  # how much more alike its photos are than those of other classes
     liking: Vector  # its text's mean logit on the other classes' photos
-    guesses: Matrix  # its mean, as the other classes' words and photos predict it
+    guesses: Matrix  # the direction of its mean, as the other classes' words and photos predict it
+    guess_sizes: Vector  # half that direction's product with the predicted mean
 
     def parts(self, bar: float) -> tuple[Matrix, Vector, Matrix, Vector]:
         """Return the directions and offsets of likeness to the photos, and then those of likeness to the guesses."""
         own = (2 * self.counts / (self.counts + 1)).astype(np.float32)
         guessed = (1 / (self.counts + 1)).astype(np.float32)
-        sizes = np.square(self.guesses).sum(axis=1) / 2
         return (
             own[:, None] * self.means,
             -own * (self.tightness / 2 + bar),
             guessed[:, None] * self.guesses,
-            -guessed * sizes,
+            -guessed * self.guess_sizes,
         )
 
     def terms(self, rows: Matrix, text: Matrix, bar: float) -> Array:
@@ -60,5 +61,13 @@ def portraits_of(
     np.fill_diagonal(by_class, 0)
     liking = by_class.sum(axis=0) / np.maximum(others, 1)
     liking = (liking - np.average(liking, weights=others + 1e-9)) * others / (others + 2)
-    guesses = analogy.guesses(means, counts) if analogy else np.zeros_like(means)
-    return Portraits(whitening, counts, means, tightness.astype(np.float32), liking.astype(np.float32), guesses)
+    guesses = directions = np.zeros_like(means)
+    if analogy:  # directions in which the guesses often miss count for less
+        guesses = analogy.guesses(means, counts)
+        misses = rows - guesses[labels]
+        metric = shrinking(misses.T @ misses, _MISSED_DIRECTIONS)
+        directions = guesses @ metric @ metric.T
+    guess_sizes = (guesses * directions).sum(axis=1) / 2
+    return Portraits(
+        whitening, counts, means, tightness.astype(np.float32), liking.astype(np.float32), directions, guess_sizes
+    )

@@ -4,7 +4,7 @@ import numpy as np
 
 from attrtool.arrays import Array, Indices, Vector, softmax
 from attrtool.methods.examples.held_out import HeldOut
-from attrtool.methods.examples.portraits import LIKING, PHOTOS, TEXT
+from attrtool.methods.examples.portraits import GUESS, LIKING, PHOTOS, TEXT
 
 # A weight for each kind of evidence, in the order of `portraits`. It starts from its usual value.
 _USUAL = np.array([1.0, 0.0, 17.0, 0.0, 12.0, 12.0])
@@ -12,6 +12,7 @@ _LEEWAY = np.array([0.25, 0.2, 4.0, 1.0, 8.0, 8.0])  # a standard deviation
 _LOWEST = np.array([0.05, -np.inf, 3.0, -np.inf, 0.0, 0.0])
 _TEXT_BESIDE_PHOTOS = 0.7  # text and photos say partly the same, so text counts for less beside photos than alone
 _FEW_CLASSES = 1.4  # photos of few classes show little of how other classes differ from them
+_TESTED_GUESSES = 2.5
 _FEWEST_LEADS = 5
 _REGAINED = 0.3  # how the photos' weight grows from the folds' counts to the full ones
 _USUALLY_BIASED, _BIASED_LEEWAY = 0.3, 0.5  # the share of a liking that is bias, until the job shows its own
@@ -46,21 +47,21 @@ def _usual_weights(held: HeldOut, truth: Indices, counts: Indices, biased: float
     return usual
 
 
-def _likeliest_weights(terms: Array, truth: Indices, worth: Vector, usual: Vector) -> Vector:
+def _likeliest_weights(terms: Array, truth: Indices, worth: Vector, usual: Vector, leeway: Vector) -> Vector:
     """Return the weights that best name the true classes, each case counting by its `worth`, drawn to the usual."""
     from scipy import optimize
 
     cases, worth = np.arange(len(truth)), worth.astype(np.float32)
 
     def loss(steps: Vector) -> tuple[float, Vector]:
-        chances = softmax(np.tensordot((usual + _LEEWAY * steps).astype(np.float32), terms, 1))
+        chances = softmax(np.tensordot((usual + leeway * steps).astype(np.float32), terms, 1))
         total = -worth @ np.log(chances[cases, truth], dtype=float)
         chances[cases, truth] -= 1
-        return total + steps @ steps / 2, _LEEWAY * np.tensordot(terms, worth[:, None] * chances, 2) + steps
+        return total + steps @ steps / 2, leeway * np.tensordot(terms, worth[:, None] * chances, 2) + steps
 
-    bounds, options = optimize.Bounds((_LOWEST - usual) / _LEEWAY, np.inf), {"maxiter": 40, "ftol": 1e-5}
+    bounds, options = optimize.Bounds((_LOWEST - usual) / leeway, np.inf), {"maxiter": 40, "ftol": 1e-5}
     steps = optimize.minimize(loss, np.zeros(len(usual)), jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-    weights: Vector = usual + _LEEWAY * steps
+    weights: Vector = usual + leeway * steps
     return weights
 
 
@@ -73,8 +74,12 @@ def weigh(held: HeldOut, truth: Indices, counts: Indices, biased: float) -> Vect
     hidden = ~held.shown & ~lone
     odds = np.mean(counts == 0) / np.mean(counts > 0) * held.shown.sum() / max(hidden.sum(), 1)
     worth = np.where(hidden, min(odds, 1), np.where(held.shown, 1 / max(odds, 1), 1))
+    leeway = _LEEWAY.copy()
+    if hidden.any():  # only whole classes that were held out show what the guesses are worth
+        usual[GUESS:] *= _TESTED_GUESSES
+        leeway[GUESS:] *= _TESTED_GUESSES
     alone = np.where(lone, 1 / usual[TEXT], 1).astype(np.float32)[:, None]
-    weights = _likeliest_weights(held.terms * alone, truth, worth, usual)
+    weights = _likeliest_weights(held.terms * alone, truth, worth, usual, leeway)
     if len(full := counts[truth[held.shown]]):
         weights[PHOTOS] *= np.mean(full / (full - 1)) ** _REGAINED
     return weights * (1 - 1 / (len(truth) + 2))  # weights from few photos are unsure, so the scores must be too
