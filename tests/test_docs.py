@@ -94,6 +94,8 @@ def test_a_page_s_commands_succeed(cli, page):
 def test_an_example_of_the_help_succeeds(cli, line):
     if "res101.mat att_splits.mat --articles" in line:
         shutil.rmtree("work")
+    if line.startswith("attrtool review"):
+        run_lines(cli, "attrtool run --articles articles/ --unlabelled unsorted/ -o work/")
     run_lines(cli, line)
 
 
