@@ -29,7 +29,7 @@ def test_the_command_writes_labelled_features(cli, command, colours, tiny, tmp_p
     cli(*command, "-o", tmp_path / "f.h5")
     features, images = Features.load(tmp_path / "f.h5"), list_images(colours)
     assert (features.images, features.classes) == (images.names, images.classes)
-    assert features.backbones == [choose(tiny().name, 32, "centre")]
+    assert features.backbones == [choose(tiny().name, 32, "whole")]
     np.testing.assert_array_equal(features.labels, images.labels)
     np.testing.assert_array_equal(features.file_digests, file_digests(images.paths))
     assert features.read().shape == (48, 32)
@@ -66,7 +66,8 @@ def test_decoding_processes_feed_torch_as_they_would_a_gpu(colours, tiny, monkey
 
 
 def test_unreadable_files_are_named_and_labels_stay_aligned(cli, command, colours, tiny, tmp_path):
-    whole = extract(list_images(colours), [tiny()], "cpu")
+    whole = extract(list_images(colours), [choose(tiny().name, 32)], "cpu")
+    cache.clear()
     (colours / "colour 0/01.png").write_bytes(b"")
     (colours / "colour 5/00.png").write_bytes((colours / "colour 5/00.png").read_bytes()[:500])
     messages = cli(*command, "-o", tmp_path / "f.h5").stderr
