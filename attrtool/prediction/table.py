@@ -69,4 +69,4 @@ def _contrast(best: dict[str, Any], second: dict[str, Any]) -> list[str]:
 def _by_part(entry: dict[str, Any]) -> dict[str, float]:
     listed = sum(reason["contribution"] for reason in entry["because"])
     parts: dict[str, float] = dict.fromkeys(_PARTS, 0.0) | entry["other"]
-    return parts | {"attributes": listed + parts["remaining attributes"]}
+    return parts | {"attributes": listed + parts["remaining attributes"] + parts.get("sentences", 0.0)}

@@ -1,5 +1,6 @@
 """From names and phrases to a vector a class, which is a sum: that of its name, and one for each phrase."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -24,6 +25,8 @@ _PLAINLY_VISIBLE = 0.6
 _WHITENING = 80  # a direction with 1/80 of the phrases' variance has that variance halved
 _HALF_WHITENING_AT = 200  # phrases; a few say little of what phrases share
 _UNDAMPED = 8  # phrases of a class
+_SENTENCES, _MOST_SENTENCES = 0.6, 4  # their weight together, and their number
+_SENTENCES_FROM = 0.5  # the doubt of a name
 PHRASES_ALONE = 0.7  # the weight of phrases where the name says nothing
 
 
@@ -34,6 +37,7 @@ class ClassText:
     name: str  # in lower case
     description: str  # may be empty
     phrases: dict[int, str]  # by attribute
+    sentences: list[str]  # the sentence of each phrase, in lower case, unless it also has an excluded one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +58,7 @@ class Captions:
     prompts: Matrix  # (3, classes, width) of a name: bare, with the subject, and its other name
     doubt: Vector  # (classes,) from 0, where the name leads, to 1, where the phrases do
     muted: Vector  # (classes,) from 0 to 1: how far the bare subject takes the name's place
+    sentences: Matrix  # (classes, width) what whole sentences add, where the name is in doubt
     owners: Indices  # (terms,) the class of each, sorted
     attributes: Indices  # (terms,)
     directions: Matrix  # (terms, width)
@@ -75,7 +80,7 @@ class Captions:
     def vectors(self, wording: Wording) -> Matrix:
         """Return each class's vector, of (classes, width)."""
         terms = self.weights(wording)[:, None] * self.directions
-        vectors: Matrix = self.names(wording) + class_sums(terms, self.owners, len(self.doubt))
+        vectors: Matrix = self.names(wording) + self.sentences + class_sums(terms, self.owners, len(self.doubt))
         return vectors
 
 
@@ -110,10 +115,26 @@ def captions_of(classes: Sequence[ClassText], subject: str, embed: Embed) -> Cap
         prompts=prompts,
         doubt=doubt,
         muted=muted,
+        sentences=_sentences(classes, doubt, subject, embed),
         owners=owners[kept],
         attributes=attributes[kept],
         directions=directions,
     )
+
+
+def _sentences(classes: Sequence[ClassText], doubt: Vector, subject: str, embed: Embed) -> Matrix:
+    """Return the vector of the sentences with most phrases, for each class whose name says little.
+
+    They hold what the grammar misses, and how the phrases belong together.
+    """
+    rows = np.flatnonzero(doubt >= _SENTENCES_FROM).tolist()
+    chosen = [(row, text) for row in rows for text, _ in Counter(classes[row].sentences).most_common(_MOST_SENTENCES)]
+    owners = np.array([row for row, _ in chosen], int)
+    directions = _beyond(subject, [f"{subject}: {text}" for _, text in chosen], embed)
+    directions -= directions.sum(axis=0) / max(len(chosen), 1)  # what they share would lift them over named classes
+    # A lone sentence says no more than its phrases, and is not to outweigh them.
+    weights = _SENTENCES * doubt[owners] / np.bincount(owners)[owners].clip(2)
+    return class_sums((weights[:, None] * directions).astype(np.float32), owners, len(classes))
 
 
 def _prompts(text: ClassText, subject: str) -> tuple[str, str, str]:
@@ -130,7 +151,12 @@ def _codes(names: list[str], subject: str, embed: Embed) -> tuple[Mask, dict[int
 
 def phrase_directions(phrases: Sequence[str], subject: str, embed: Embed) -> Matrix:
     """Return what each phrase adds to the subject, of (phrases, width). It holds no class's name."""
-    vectors = embed([subject, *(_showing(subject, phrase) for phrase in phrases)])
+    return _beyond(subject, [_showing(subject, phrase) for phrase in phrases], embed)
+
+
+def _beyond(subject: str, texts: Sequence[str], embed: Embed) -> Matrix:
+    """Return the embeddings of texts, less their part along the subject's."""
+    vectors = embed([subject, *texts])
     directions: Matrix = vectors[1:] - np.outer(vectors[1:] @ vectors[0], vectors[0])
     return directions
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from attrtool import names
 from attrtool.arrays import Indices, Matrix, class_sums, unit
-from attrtool.artifacts.associations import Associations
+from attrtool.artifacts.associations import Associations, Text
 from attrtool.methods.captions.captions import ClassText
 from attrtool.methods.captions.tower import Tower
 from attrtool.shots import Shots
@@ -19,17 +19,29 @@ def class_texts(associations: Associations) -> list[ClassText]:
     """Return what is written of each class. The attributes of a table made by people serve as phrases."""
     text, found = associations.text, []
     articles = dict(zip(text.descriptions.owners[::-1], text.descriptions.texts[::-1], strict=True)) if text else {}
+    struck = _with_excluded_phrases(text) if text else set()
     for row, name in enumerate(associations.classes):
+        mentions = associations.mentions(row)
         if text:
-            phrases = {mention.attribute: mention.phrase for mention in associations.mentions(row)}
+            phrases = {mention.attribute: mention.phrase for mention in mentions}
         else:
             phrases = {
                 int(column): associations.attributes[column] for column in associations.present[row].nonzero()[0]
             }
         written = (text.descriptions.names[row] if text else "") or names.readable(name)
         spoken = {column: as_words(phrase) for column, phrase in phrases.items()}
-        found.append(ClassText(written.lower(), articles.get(row, ""), spoken))
+        sentences = [
+            " ".join(mention.sentence.lower().split()) for mention in mentions if mention.sentence not in struck
+        ]
+        found.append(ClassText(written.lower(), articles.get(row, ""), spoken, sentences))
     return found
+
+
+def _with_excluded_phrases(text: Text) -> set[str]:
+    """Return the sentences that have a phrase which is no attribute."""
+    found, articles = text.descriptions.found, text.descriptions.texts
+    places = zip(found.phrases, found.articles, found.spans, strict=True)
+    return {articles[article][slice(*span)] for phrase, article, span in places if phrase not in text.columns}
 
 
 def as_words(attribute: str) -> str:

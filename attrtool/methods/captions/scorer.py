@@ -68,7 +68,7 @@ class CaptionScorer(Scorer):
 
     def names_alone(self, model: Model) -> Self:
         """Return the scorer as it would be with no descriptions, were it asked for the names in the same way."""
-        texts = [replace(text, description="", phrases={}) for text in class_texts(model.associations)]
+        texts = [replace(text, description="", phrases={}, sentences=[]) for text in class_texts(model.associations)]
         captions = captions_of(texts, self.subject, Embedder(self.tower))
         usual = wording.usual(bool(self.wording.bare))
         return replace(self, captions=captions, phrases=[], wording=usual)
@@ -162,6 +162,8 @@ class CaptionScoring(Scoring):
             label = self.candidates[column]
             own = slice(*np.searchsorted(captions.owners, [label, label + 1]))
             contributions = self._weights[own] * (captions.directions[own] @ row)
+            sentences = self._scale * float(captions.sentences[label] @ row)
+            whole = {"sentences": sentences} if sentences else {}
             presences = self._scorer.term_presence(row, own)
             found.append(
                 Terms(
@@ -170,7 +172,7 @@ class CaptionScoring(Scoring):
                     # A phrase that helps but is not clearly seen is named neither for the class nor against it.
                     expected=(presences >= 0.5) | (contributions <= 0),
                     presences=presences,
-                    other={"name": float(names[column]), "constant": constant},
+                    other={"name": float(names[column]), **whole, "constant": constant},
                 )
             )
         return found

@@ -104,6 +104,7 @@ function verdictLegend(counts) {
 
 const EVIDENCE = {
   "remaining attributes": "its description",
+  sentences: "its description's whole sentences",
   name: "its name",
   examples: "labelled photos",
   folder: "similar photos in the folder",

@@ -13,10 +13,14 @@ from attrtool.artifacts.features import Backbone, FeatureMatrix, Features
 from attrtool.encoders import backbones, texts
 from attrtool.methods.captions import fitting, naming, presence, subjects, wording
 from attrtool.methods.captions.captions import Captions, Wording
+from attrtool.methods.captions.job import class_texts
 from attrtool.model import Classes, Model
 from attrtool.photos import FrozenEncoders
 from attrtool.prediction.answers import answer
 from attrtool.prediction.classifier import Classifier
+from attrtool.settings import Settings
+from attrtool.settings.text import TfIdfSettings, TopicSettings, VocabularySettings
+from attrtool.stages import text as stages
 
 WIDTH = 256
 COLOURS = "red blue green yellow black white dark".split()
@@ -97,6 +101,18 @@ def test_a_code_is_known_by_its_description_alone():
     for number, looks in enumerate(LOOKS.values()):
         name, best = next(iter(explained(model, looks).items()))
         assert (name, best["other"]["name"]) == (f"sp. {number}", 0)
+
+
+def test_an_excluded_phrase_takes_its_sentence_with_it(tmp_path):
+    (tmp_path / "excluded.txt").write_text("red crest")
+    notes = api.articles({f"sp. {number}": note for number, note in enumerate(NOTES.values())})
+    words = stages.tfidf(notes, [], TfIdfSettings(text_encoder=None))
+    chosen = stages.select_vocab(
+        words, stages.topics(words, TopicSettings()), VocabularySettings(), None, tmp_path / "excluded.txt"
+    )
+    first, second, *_ = class_texts(stages.init_assoc(words, chosen, Settings()))
+    assert (list(first.phrases.values()), first.sentences) == (["black tail"], [])
+    assert second.sentences == 2 * [NOTES["azure"].lower()]
 
 
 def test_made_up_names_are_doubted_unless_they_stand_among_known_ones():
@@ -186,6 +202,7 @@ def test_only_enough_photos_overrule_the_wording(count, labelled, changes):
         prompts=prompts,
         doubt=np.zeros(count),
         muted=np.zeros(count),
+        sentences=0 * truth,
         owners=none,
         attributes=none,
         directions=rows[:0],
