@@ -65,7 +65,8 @@ def fit(job: Job, candidates: Indices | None = None) -> Learned:
     limits.fit_lead(leads[job.labels >= 0])
     # Photos that are plainly foreign have no part in shaping the space.
     plausible = (job.labels >= 0) | ((job.labels == UNLABELLED) & (limits.by_lead(leads) < _PLAINLY_FOREIGN))
-    axes = space.fit_axes(matrices, order[plausible | (job.labels == NONE)])
+    spanned = plausible | (job.labels == NONE)
+    axes = space.fit_axes(matrices, order[spanned], job.labels[spanned])
     points = axes.project(matrices)[order]
     distinct = ~_repeats(points, job.labels) if len(points) else plausible
     known, loose = (np.flatnonzero(distinct & mask) for mask in (job.labels >= 0, job.labels == UNLABELLED))

@@ -12,6 +12,7 @@ from attrtool.methods.examples.neighbours import Index
 _WIDTH = 256
 _BLOCK_ROWS = 4096
 _USUAL_SPREAD = 0.2  # the variance of an encoder's unit rows
+_MERIT_POWER, _FEW_PAIRS = 3.0, 4
 _RARE = 0.5  # a class with less than this share of the mean count weighs less in the centre
 _PHOTOS_A_CLASS = 15  # a smaller folder is not believed to hold many classes
 _RIDGE, _RIDGE_ROWS = 0.8, 400  # whitening grows with the photos, up to 400 directions' worth
@@ -21,7 +22,7 @@ _DOUBT = 1.5  # photos at the centre that are added to each class's mean, so tha
 
 @dataclass
 class Axes:
-    """The main directions of a job's photos, with each encoder scaled to vary as much as the others."""
+    """The main directions of a job's photos. Encoders count alike, unless labelled photos favour one."""
 
     scales: Vector  # (encoders,)
     directions: Matrix  # (the encoders' widths together, axes)
@@ -53,8 +54,25 @@ def _joined(matrices: Sequence[Matrix], scales: Vector, rows: slice | Indices) -
     return np.hstack(parts)
 
 
-def fit_axes(matrices: Sequence[Matrix], rows: Indices) -> Axes:
-    """Return the axes of some photos. There is a matrix an encoder, of (photos, its width)."""
+def _merits(matrices: Sequence[Matrix], rows: Indices, labels: Indices) -> Vector:
+    """Return a factor for each encoder: more than 1 if it keeps the labelled classes further apart than the others."""
+    present, local, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    if len(present) < 2 or not (freedom := len(rows) - len(present)):
+        return np.ones(len(matrices))
+    ratios = []
+    for matrix in matrices:
+        photos = unit(matrix[rows].astype(np.float32))
+        means = class_sums(photos, local, len(present)) / counts[:, None].astype(np.float32)
+        ratios.append((photos.var(axis=0).sum() + 1e-3) / (np.square(photos - means[local]).sum() / freedom + 1e-3))
+    merits: Vector = np.array(ratios) ** (_MERIT_POWER * freedom / (freedom + _FEW_PAIRS))
+    return merits / float(np.sqrt(np.mean(merits**2)))
+
+
+def fit_axes(matrices: Sequence[Matrix], rows: Indices, labels: Indices) -> Axes:
+    """Return the axes of some photos, whose `labels` are negative if they have no class.
+
+    There is a matrix an encoder, of (photos, its width).
+    """
     from scipy import linalg
 
     count, width = len(rows), sum(matrix.shape[1] for matrix in matrices)
@@ -64,7 +82,9 @@ def fit_axes(matrices: Sequence[Matrix], rows: Indices) -> Axes:
     sums = [sum(unit(matrix[block].astype(np.float32)).sum(axis=0) for block in blocks) for matrix in matrices]
     # One imagined photo at a usual distance keeps the scale of very few photos in bounds.
     spreads = np.array([max(count - np.square(total).sum() / count, 0) + _USUAL_SPREAD for total in sums]) / count
-    scales = (len(matrices) * spreads).astype(np.float32) ** -0.5
+    scales = (_merits(matrices, rows[labels >= 0], labels[labels >= 0]) / np.sqrt(len(matrices) * spreads)).astype(
+        np.float32
+    )
     if count < width:
         joined = _joined(matrices, scales, rows)
         squares, mixes = linalg.eigh(joined.astype(float) @ joined.T, driver="evd")

@@ -179,6 +179,13 @@ def test_an_answer_does_not_flood_a_similar_class_that_has_none():
     assert right(logits(fit(job_of(world.photos([1] * 7), folder)), folder), folder) == 1
 
 
+def test_an_encoder_that_sees_no_difference_counts_for_little():
+    world = World(noise=0.6)
+    world.means[:, WIDTHS[0] :] = 0
+    blind, sound = (fit(job_of(some.photos(4))).axes.scales for some in (world, World(noise=0.6)))
+    assert blind[1] / blind[0] < 0.3 * sound[1] / sound[0]
+
+
 def test_the_words_of_classes_with_photos_find_those_without():
     world = World(50, text_error=4)
     labelled, test = world.photos([6] * 40), world.photos([0] * 40 + [20] * 10)
