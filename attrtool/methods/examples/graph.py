@@ -16,7 +16,7 @@ _SELF = 2.0, 0.3  # the worth of a photo's edge to itself
 _ONWARD, _STEPS = 0.9, 6  # of smoothing: the chance of each further step, and the most steps
 _ACCORD_SCALE, _ACCORD_POWER = 0.5, 1.3  # how much an edge loses where its photos' logits disagree
 _WALK, _USUAL_CROWD, _LONGEST_WALK = 4, 40, 60  # so many steps cross a cluster of so many photos
-_PROBES = 48
+_PROBES, _PROBE_VALUES = (48, 512), 2**20  # random signs a photo that estimate where its walk goes, and in all
 
 
 @dataclass
@@ -44,7 +44,8 @@ class Graph:
         The more photos a class has, `crowd`, the longer the walks.
         """
         stay = (1 - self.moves.sum(axis=1))[:, None]
-        probes = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), (len(stay), _PROBES))
+        count = int(np.clip(_PROBE_VALUES // len(stay), *_PROBES))
+        probes = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), (len(stay), count))
         for _ in range(round(np.clip(_WALK * crowd / _USUAL_CROWD, _WALK, _LONGEST_WALK))):
             probes = self.moves @ probes + stay * probes
         shares: Vector = 1 / self.smooth(1 / (np.square(probes).mean(axis=1, keepdims=True) + 1e-9))[:, 0]
