@@ -44,6 +44,7 @@ class RegionFinder:
         scorer, tower = self._scorer, self._scorer.tower
         patches = embed_patches(tower.backbone, picture, self._device)
         maps = places.class_maps(patches, self._classes, scorer.rivals, tower.scale)
+        details = places.detail(backbones.frame_of(tower.backbone).cut(picture), patches.shape)
         margins = (1 - min(picture.size) / np.array(picture.size)) / 2 * (tower.backbone.frame == "centre")
 
         def in_photo(region: Vector) -> list[float]:
@@ -54,7 +55,7 @@ class RegionFinder:
             entry["region"] = in_photo(places.class_region(own))
             for reason in entry.get("because", []):
                 direction = scorer.captions.directions[self._terms[as_words(reason["attribute"])]]
-                reason["region"] = in_photo(places.phrase_region(patches, direction, own))
+                reason["region"] = in_photo(places.phrase_region(patches, direction, own, details))
 
 
 def _within(region: Vector, outer: Sequence[float]) -> Vector:

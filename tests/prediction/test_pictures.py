@@ -18,8 +18,14 @@ def test_a_class_and_its_phrase_are_found_on_their_own_patches():
     patches[2:4, 8:10] = unit(OTHER + CREST)
     bird, other = np.moveaxis(places.class_maps(patches, np.array([BIRD, OTHER]), SKY[None], 20), -1, 0)
     assert np.allclose(12 * places.class_region(bird), [1, 6, 6, 11])
-    assert np.allclose(12 * places.phrase_region(patches, CREST, bird), [1, 6, 3, 8], atol=1)
-    assert np.allclose(12 * places.phrase_region(patches, CREST, other), [8, 2, 10, 4], atol=1)
+    assert np.allclose(12 * places.phrase_region(patches, CREST, bird, 1), [1, 6, 3, 8], atol=1)
+    assert np.allclose(12 * places.phrase_region(patches, CREST, other, 1), [8, 2, 10, 4], atol=1)
+
+
+def test_blank_patches_have_no_detail():
+    square = np.zeros((33, 33, 3), np.uint8)
+    square[:16, 16::2] = 255
+    assert np.allclose(places.detail(square, (2, 2)), [[0, 1], [0, 0]], atol=0.01)
 
 
 def test_a_blank_photo_is_one_region():

@@ -8,6 +8,7 @@ from attrtool.arrays import Array, Matrix, Vector
 
 _BLUR = 1.0  # patches
 _CLASS_LEVEL, _PHRASE_LEVEL = 0.55, 0.7  # a region's edge, on the way from a map's median to its peak
+_FAINT = 8.0  # the deviation of a patch's bytes at which it counts half
 _OFF_THE_CLASS = 0.25  # what a phrase counts for where its class is not
 
 
@@ -25,10 +26,22 @@ def class_region(class_map: Matrix) -> Vector:
     return _strongest(_heights(class_map), _CLASS_LEVEL)
 
 
-def phrase_region(patches: Array, direction: Vector, class_map: Matrix) -> Vector:
+def detail(square: Array, shape: tuple[int, ...]) -> Matrix:
+    """Return how far each patch of a frame's (size, size, 3) bytes is from blank, between 0 and 1.
+
+    The encoder keeps what it knows of the whole photo in blank patches, which therefore match every phrase.
+    """
+    side = len(square) // shape[0]
+    tiles = square[: side * shape[0], : side * shape[1]].reshape(shape[0], side, shape[1], side, 3)
+    variances: Matrix = tiles.var(axis=(1, 3)).mean(axis=-1)
+    return variances / (variances + _FAINT**2)
+
+
+def phrase_region(patches: Array, direction: Vector, class_map: Matrix, details: Matrix) -> Vector:
     """Return the same for a phrase, which is sought above all on its class."""
     on_class = _OFF_THE_CLASS + (1 - _OFF_THE_CLASS) * _heights(class_map)
-    return _strongest(_heights(patches @ direction) * on_class, _PHRASE_LEVEL)
+    likeness = patches @ direction
+    return _strongest(_heights((likeness - np.median(likeness)) * details) * on_class, _PHRASE_LEVEL)
 
 
 def _heights(values: Matrix) -> Matrix:
