@@ -9,10 +9,8 @@ from attrtool.arrays import Indices, Mask, Matrix, Vector, softmax, spans
 
 NEIGHBOURS = 10
 _REACH = 0.17  # a neighbour whose cosine is lower by this much counts 1/e as much
-# Where neighbours' logits mostly name the same class, pooling is safe and goes further. For a mixed and a pure graph:
-_AGREEMENT = 0.55, 0.75  # the chance that two neighbours name the same class
-_ONE_SIDED = 0.2, 0.6  # the worth of an edge that only one of its photos chose
-_SELF = 2.0, 0.3  # the worth of a photo's edge to itself
+_ONE_SIDED = 0.2  # the worth of an edge that only one of its photos chose
+_SELF = 2.0  # the worth of a photo's edge to itself; with less, a rare class's photos are swallowed by their neighbours
 _ONWARD, _STEPS = 0.9, 6  # of smoothing: the chance of each further step, and the most steps
 _ACCORD_SCALE, _ACCORD_POWER = 0.5, 1.3  # how much an edge loses where its photos' logits disagree
 _WALK, _USUAL_CROWD, _LONGEST_WALK = 4, 40, 60  # so many steps cross a cluster of so many photos
@@ -60,10 +58,7 @@ def join(found: Indices, cosines: Matrix, logits: Matrix) -> Graph:
     for span in spans(len(found), 1024):
         accord[span] = np.einsum("pc,pnc->pn", roots[span], roots[found[span]])
     weights = np.exp(np.minimum(cosines - np.median(cosines[:, 0]), 0) / _REACH) * accord**_ACCORD_POWER
-    chances = softmax(logits)
-    agreement = np.mean(chances[found, chances.argmax(axis=1)[:, None]] * chances.max(axis=1, keepdims=True))
-    one_sided, own = (np.interp(agreement, _AGREEMENT, ends) for ends in (_ONE_SIDED, _SELF))
     starts = np.arange(0, found.size + 1, found.shape[1])
     chosen = sparse.csr_array((weights.ravel(), found.ravel(), starts), (len(found),) * 2, copy=True)
-    edges = (1 - one_sided) * chosen.minimum(chosen.T) + one_sided * chosen.maximum(chosen.T)
-    return Graph((sparse.diags_array(1 / (edges.sum(axis=1) + own)) @ edges).astype(np.float32))
+    edges = (1 - _ONE_SIDED) * chosen.minimum(chosen.T) + _ONE_SIDED * chosen.maximum(chosen.T)
+    return Graph((sparse.diags_array(1 / (edges.sum(axis=1) + _SELF)) @ edges).astype(np.float32))
