@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from attrtool.arrays import unit
 from attrtool.artifacts.features import Features
 from attrtool.kinds import KINDS, load_any
 from tests.pipeline.folders import contents
@@ -78,7 +79,8 @@ def test_a_model_still_takes_shots_of_new_classes(cli, path, recipe, tmp_path):
     features = Features.load(path.with_name("features.h5")).take(np.arange(8))
     features.classes, features.labels, features.file_digests = ["wug", "dax"], np.arange(8) // 4, None
     rng = np.random.default_rng(0)
-    features.matrices[0].values = features.read() + 4 * rng.normal(size=(2, features.width))[features.labels]
+    moved = features.read() + 4 * rng.normal(size=(2, features.width))[features.labels]
+    features.matrices[0].values = unit(moved) * np.linalg.norm(features.read(), axis=1).mean()
     features.take(np.array([0, 1, 2, 4, 5, 6])).save(tmp_path / "shots.h5")
     features.take(np.array([3, 7])).save(tmp_path / "others.h5")
     cli("augment", path, tmp_path / "shots.h5", *recipe, "-o", tmp_path / "grown.h5")
