@@ -129,7 +129,7 @@ def exact_share(name):
         selection.select(words, topics, VocabularySettings(partners=0)),
     ):
         exact, total = objective.Discrimination(weights), 0
-        for word in np.searchsorted(terms, [attribute.term for attribute in chosen.attributes]):
+        for word in np.searchsorted(terms, [one.term for one in chosen.attributes if one.kind == "word"]):
             total += exact.gain(word)
             exact.commit(word)
         values.append(total)
