@@ -6,6 +6,7 @@ With --stand-ins it needs neither the data nor a network: the models have random
 
 import io
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -20,8 +21,9 @@ from PIL import Image
 
 from attrtool import hub
 from attrtool.arrays import unit
+from attrtool.artifacts.articles import Articles
 from attrtool.artifacts.features import Features
-from benchmarks import stand_ins
+from benchmarks import generated, stand_ins
 from benchmarks.processes import PEERS
 
 _EMBED_TEXTS = """
@@ -98,6 +100,17 @@ class Bench:
         note = _agreement(np.load(self.folder / "ours.npy"), np.load(self.folder / "peer.npz")["texts"])
         yield Comparison(f"{count:,} texts", ours, peer, note)
 
+    def descriptions(self):
+        """From encyclopedia articles to a model, against every sentence of theirs through the text tower."""
+        articles, notes = self._new() / "articles.json", self._new()
+        generated.write_articles(articles, classes := self.count // 10)
+        texts = [entry.articles[0].text for entry in Articles.load(articles).classes]
+        sentences = sum(len(re.findall(r"[a-z][.!?](?:\s|$)", text)) for text in texts)
+        for number in range(sentences):  # the tower pads every text to one length, so only their number matters
+            (notes / f"sentence {number}.txt").touch()
+        ours = self._attrtool(["run", "--articles", articles, *self.both, "-o", self._new()])
+        yield Comparison(f"{classes:,} articles of {sentences:,} sentences", ours, self._script(self._photos(1), notes))
+
     def centre(self):
         """DINOv2 on the centre square, against a float32 loop."""
         photos, model = self._photos(self.count), hub.model_folder(self.dino)
@@ -162,7 +175,7 @@ def _agreement(ours, theirs):
     return f"Cosine {cosines.mean():.4f}, at least {cosines.min():.4f}"
 
 
-WORKS = ("job", "features", "large", "texts", "centre", "alike")
+WORKS = ("job", "features", "large", "texts", "descriptions", "centre", "alike")
 
 
 @click.command(help=__doc__)
@@ -178,7 +191,7 @@ def main(works, data, standing_in, device, photos):
         raise click.UsageError("give --data or --stand-ins")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), None if standing_in else data, device, photos)
-        for work in works or WORKS:
+        for work in works or [work for work in WORKS if work != "descriptions" or not standing_in]:
             for comparison in getattr(bench, work)():
                 click.echo(comparison)
 
