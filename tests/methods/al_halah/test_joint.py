@@ -102,7 +102,7 @@ def test_a_folder_gives_what_its_features_give(cli, tmp_path):
     images, assoc = tmp_path / "images", tmp_path / "assoc.h5"
     builders.draw_colours(images).save(assoc)
     backbone = ["--backbone", builders.save_backbone(tmp_path / "backbone", "dinov2"), "--size", 32]
-    cli("extract-features", images, *backbone, "-o", tmp_path / "features.h5")
+    cli("extract-features", images, *backbone, "--recipe", "paper", "-o", tmp_path / "features.h5")
     for path in (images / "colour 7").iterdir():
         path.write_text("unseen, so never opened")
     for name in ("images", "features.h5"):
