@@ -1,4 +1,5 @@
 import os
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -7,8 +8,10 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from attrtool import files
+from attrtool.artifacts.features import Backbone
 from attrtool.cli import main
 from tests import builders
+from tests.encoders import builders as networks
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -58,3 +61,18 @@ def paper_toy(cli, tmp_path_factory):
     """The same under the paper's recipe."""
     made = builders.write_toy(tmp_path_factory.mktemp("paper"))
     return builders.stages(cli, made, "--recipe", "paper", training=builders.PAPER_TRAINING)
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """Return a tiny backbone of an architecture."""
+    return cache(
+        lambda kind="dinov2": Backbone(str(networks.save_backbone(tmp_path_factory.mktemp(kind), kind)), networks.SIZE)
+    )
+
+
+@pytest.fixture
+def colours(tmp_path):
+    """A folder of 48 pictures, with their associations in assoc.h5 beside it."""
+    networks.draw_colours(tmp_path / "images").save(tmp_path / "assoc.h5")
+    return tmp_path / "images"
