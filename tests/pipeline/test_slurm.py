@@ -1,11 +1,10 @@
 """The script of `run --script slurm`, on a real Slurm."""
 
 import os
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
+from attrtool.stages import ownership
 from tests.pipeline import slurm
 from tests.pipeline.folders import assert_same_model, stamps, written
 
@@ -20,15 +19,6 @@ def cluster():
         pytest.skip("needs root, and Slurm (on Debian: slurmctld, slurmd, slurm-client and munge)")
     with slurm.cluster() as client:
         yield client
-
-
-def is_extracting(shard):
-    """Return whether the stage that writes this shard has started, and has come as far as loading torch."""
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if shard in (process / "cmdline").read_text(errors="replace") and (process / "cwd").samefile("."):
-                return "libtorch" in (process / "maps").read_text()
-    return False
 
 
 def test_the_jobs_survive_a_failure_and_the_time_limit_and_make_the_model_of_run(cluster, run, photos, backbone):
@@ -48,9 +38,15 @@ def test_the_jobs_survive_a_failure_and_the_time_limit_and_make_the_model_of_run
 
     shards[1].rmdir()
     before, first_shard = stamps(photos), shards[0].stat().st_mtime_ns
-    submitted = cluster.submit(script)
-    slurm.wait_for(lambda: is_extracting(shards[1].name))
-    cluster.call("scancel", "--batch", "--signal=USR1", f"{submitted['extract-features']}_1")
+
+    def is_logged(words):
+        return any(words in log.read_text().lower() for log in (photos / WORK).glob("logs/*extract-features*"))
+
+    with ownership.locked(ownership.lock_of(shards[1])):  # keeps its task at work until the time limit comes
+        submitted = cluster.submit(script)
+        slurm.wait_for(lambda: is_logged("waiting"))
+        cluster.call("scancel", "--batch", "--signal=USR1", f"{submitted['extract-features']}_1")
+        slurm.wait_for(lambda: is_logged("requeueing"))
     jobs = cluster.finished(submitted)
     assert {job["JobState"] for job in jobs.values()} == {"COMPLETED"}
     assert {name for name, job in jobs.items() if job["Restarts"] != "0"} == {"extract-features_1"}
