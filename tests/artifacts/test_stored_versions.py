@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from attrtool.arrays import unit
 from attrtool.artifacts.features import Features
@@ -99,3 +100,14 @@ def test_the_stages_go_on_from_the_samples(cli, folder, tmp_path):
     cli("select-vocab", folder / "tfidf.h5", folder / "topics.h5", "-o", tmp_path / "vocab.json")
     cli("init-assoc", folder / "tfidf.h5", folder / "vocab.json", "-o", tmp_path / "assoc.h5")
     np.testing.assert_equal(load_any(tmp_path / "assoc.h5").weights, load_any(folder / "assoc.h5").weights)
+
+
+@pytest.mark.parametrize("path", [path for path in SCORES if path.name == "captions.h5"], ids=short)
+def test_a_model_of_captions_still_takes_a_shot_of_a_new_class(cli, path, tmp_path):
+    (tmp_path / "shots/wug").mkdir(parents=True)
+    Image.new("RGB", (64, 64), "blue").save(tmp_path / "shots/wug/1.png")
+    Image.new("RGB", (64, 64), "navy").save(tmp_path / "other.png")
+    cli("augment", path, tmp_path / "shots", "-o", tmp_path / "grown.h5")
+    lines = cli("predict", tmp_path / "grown.h5", tmp_path / "other.png", path.with_name("photo.png")).stdout
+    best = [json.loads(line)["classes"][0]["name"] for line in lines.splitlines()]
+    assert best == ["wug", max(SCORES[path], key=SCORES[path].get)]
