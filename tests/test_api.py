@@ -27,7 +27,9 @@ def test_it_gives_what_the_commands_give(cli, toy, model, features, tmp_path):
     cli("run", toy / "features.npz", *sources, "-o", tmp_path)
     assert api.evaluate(model, features) == api.load(tmp_path / "zero-shot.json").figures
     printed = cli("predict", tmp_path / "model.h5", tmp_path / "features.h5", "--explain").stdout.splitlines()
-    assert list(api.predict(model, features, explain=True)) == list(map(json.loads, printed))
+    # A stored matrix may lie in another order in memory, which moves the last digit of a sum.
+    expected = [json.loads(line, parse_float=lambda text: pytest.approx(float(text), abs=1e-12)) for line in printed]
+    assert list(api.predict(model, features, explain=True)) == expected
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper"])
