@@ -6,18 +6,15 @@ Every model comes from the stages that the commands call, with their defaults, a
 are flattered: each gets the prompt, and the weight, that score best on the test photos.
 """
 
-import logging
 from dataclasses import replace
 
-import click
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from attrtool.methods.augmenting import relabelled
 from attrtool.prediction.answers import verdicts
-from benchmarks.descriptions_jobs import NO_ROWS, SUBJECTS, Job, episode, lopsided, small_job
+from benchmarks.descriptions_jobs import NO_ROWS, SUBJECTS, Job, command_of, episode, lopsided, small_job
 from benchmarks.peers import captions
-from benchmarks.tables import Figures
 
 _SOLVERS = {"TransCLIP": captions.transclip, "StatA": captions.stata}
 
@@ -176,20 +173,5 @@ def unlisted(job):
             yield start, 100 * roc_auc_score(~np.isin(job.truth[scored], listed), unknown)
 
 
-PARTS = {part.__name__: part for part in (folder, uneven, shots, small, seen, questions, harm, trust, unlisted)}
-
-
-@click.command(help=__doc__)
-@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
-@click.option("--set", "sets", multiple=True, type=click.Choice(list(SUBJECTS)), help="Measure on this data set alone.")
-def main(parts, sets):
-    logging.disable(logging.WARNING)
-    for part in (PARTS[name] for name in parts or PARTS):
-        figures = Figures()
-        for name in sets or SUBJECTS:
-            figures.add(name, part(Job(name)))
-        figures.show(part.__doc__)
-
-
 if __name__ == "__main__":
-    main()
+    command_of(__doc__, folder, uneven, shots, small, seen, questions, harm, trust, unlisted)()

@@ -1,9 +1,11 @@
 """The jobs of the descriptions benchmark: which photos are labelled, unlabelled and scored, and what the texts say."""
 
+import logging
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+import click
 import numpy as np
 
 from attrtool import api, hub
@@ -15,6 +17,7 @@ from attrtool.inputs.classes import read_names
 from attrtool.prediction.classifier import Classifier
 from attrtool.settings.answers import Choices
 from benchmarks import datasets
+from benchmarks.tables import Figures
 
 SUBJECTS = {"cub": "bird", "flowers": "flower", "plants": "leaf", "landuse": "aerial photo"}
 _KINDS = {
@@ -170,3 +173,21 @@ def small_job(name, shots, seed, pictured=8):
     classes = np.random.default_rng(seed).permutation(np.unique(truth))[:12]
     labelled, scored = episode(truth, classes, shots, seed)
     return Job(name, listed=tuple(sorted(classes.tolist()))), labelled[: pictured * shots], scored
+
+
+def command_of(help_text, *functions):
+    """Return a command that prints a table for each function, which yields the rows of one data set's job."""
+    by_name = {function.__name__: function for function in functions}
+
+    @click.command(help=help_text)
+    @click.argument("parts", nargs=-1, type=click.Choice(list(by_name)))
+    @click.option("--set", "sets", multiple=True, type=click.Choice(list(SUBJECTS)), help="Use only this data set.")
+    def main(parts, sets):
+        logging.disable(logging.WARNING)
+        for part in (by_name[name] for name in parts or by_name):
+            figures = Figures()
+            for name in sets or SUBJECTS:
+                figures.add(name, part(Job(name)))
+            figures.show(part.__doc__)
+
+    return main

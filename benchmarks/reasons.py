@@ -5,13 +5,11 @@ Usage: ATTRTOOL_DATA=FOLDER python -m benchmarks.reasons [--set NAME]... [PART..
 Every figure is in percent. A model has no photos unless its row says so.
 """
 
-import logging
 import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import click
 import numpy as np
 from PIL import Image
 from sklearn.metrics import roc_auc_score
@@ -22,8 +20,7 @@ from attrtool.methods.captions.scorer import CaptionScorer
 from attrtool.methods.captions.tower import Embedder
 from attrtool.prediction.regions import RegionFinder
 from benchmarks import datasets
-from benchmarks.descriptions_jobs import NO_ROWS, SUBJECTS, Job, episode, small_job
-from benchmarks.tables import Figures
+from benchmarks.descriptions_jobs import NO_ROWS, SUBJECTS, command_of, episode, small_job
 
 _COLOUR = re.compile(r"\b(red|orange|yellow|green|blue)\b")
 _NO_LOOKS = (
@@ -166,20 +163,5 @@ def languages(job):
             yield f"{language}, with {case}", accuracy(job, from_notes(job, notes), labels)
 
 
-PARTS = {part.__name__: part for part in (phrases, removal, grey, mosaics, people, no_looks, languages)}
-
-
-@click.command(help=__doc__)
-@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
-@click.option("--set", "sets", multiple=True, type=click.Choice(list(SUBJECTS)), help="Measure on this data set alone.")
-def main(parts, sets):
-    logging.disable(logging.WARNING)
-    for part in (PARTS[name] for name in parts or PARTS):
-        figures = Figures()
-        for name in sets or SUBJECTS:
-            figures.add(name, part(Job(name)))
-        figures.show(part.__doc__)
-
-
 if __name__ == "__main__":
-    main()
+    command_of(__doc__, phrases, removal, grey, mosaics, people, no_looks, languages)()
