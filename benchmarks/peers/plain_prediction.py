@@ -9,5 +9,5 @@ import h5py
 import numpy as np
 
 with h5py.File(sys.argv[1]) as model, h5py.File(sys.argv[2]) as features:
-    scores = features["values"][:] @ model["prototypes/points"][:].T
+    scores = features["matrices/0/values"][:] @ model["scorers/0/points"][:].T
 np.save(sys.argv[3], np.argpartition(scores, -5, axis=1)[:, -5:])
