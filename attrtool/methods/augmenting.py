@@ -43,7 +43,7 @@ def relabelled(model: Model, features: Features, labels: Mapping[int, str], devi
     numbers = np.array([classes.index(name) if name else -1 for name in labels.values()], dtype=int)
     given = replace(features.take(rows), labels=numbers, classes=classes)
     labelled, taken_back = (given.take(np.flatnonzero(side)) for side in (numbers >= 0, numbers < 0))
-    return with_photos(_without(model, taken_back), labelled, taken_back, device, reviewed=True).refitted()
+    return with_photos(_without(model, given), labelled, taken_back, device, reviewed=True).refitted()
 
 
 def _without(model: Model, features: Features) -> Model:

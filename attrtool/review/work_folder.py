@@ -1,6 +1,5 @@
 """The job that `run` left in a work folder, with its real model."""
 
-import logging
 import os
 import threading
 from collections.abc import Iterator
@@ -64,7 +63,6 @@ class WorkFolder:
         self._taught = [row for row in range(len(self.groups)) if str(self.photos[row].path.resolve()) in taught]
         self._digests = row_digests(self.rows.read()).tolist()
         self._with_classes = lru_cache(1)(lambda new: self._model.with_classes(new, choices.device)[0])
-        logging.getLogger(augmenting.__name__).setLevel(logging.ERROR)  # it would warn again after every answer
 
     def describe(self, name: str) -> Description:
         return describe(self._model.associations, self.classes.index(name)) if name in self.classes else Description()

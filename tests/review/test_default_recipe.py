@@ -33,7 +33,7 @@ def test_answers_reach_the_spreadsheet_the_next_run_and_the_report(cli, tmp_path
 
     ask = open_review()
     question = ask("/reasons/0?regions=1&").json
-    assert question["shots"] == [6]
+    assert {6} <= set(question["shots"]) <= {1, 5, 6}  # its copy, and no drawing of the other creature
     left, top, right, bottom = question["classes"][0]["because"][0]["region"]
     assert 0 <= left < right <= 1 and 0 <= top < bottom <= 1
     ask("/answer?", photos=[0, 6], name="newt")
