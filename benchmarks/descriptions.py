@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from attrtool.methods.augmenting import relabelled
-from attrtool.prediction.answers import verdicts
+from attrtool.prediction.answers import doubts, verdicts
 from benchmarks.descriptions_jobs import NO_ROWS, SUBJECTS, Job, command_of, episode, lopsided, small_job
 from benchmarks.peers import captions
 
@@ -112,8 +112,7 @@ def questions(job):
                 break
             asked = rng.choice(job.rows[waiting], count, replace=False)
             if way != "At random":
-                doubt = 1 - np.maximum(unknown, score * (1 - unknown))  # as the review page has it
-                asked = model.scorers[-1].worth_asking(model, photos, doubt, waiting, count)
+                asked = model.scorers[-1].worth_asking(model, photos, doubts(score, unknown), waiting, count)
             model = relabelled(model, photos, {row: job.classes[job.truth[row]] for row in asked.tolist()})
             waiting[asked] = False
 

@@ -45,6 +45,12 @@ def verdicts(best_scores: Vector, unknown: Vector) -> list[str]:
     return words
 
 
+def doubts(best_scores: Vector, unknown: Vector) -> Vector:
+    """Return the chance that each image's likelier answer, its best class or `unknown`, is wrong."""
+    chances: Vector = 1 - np.maximum(unknown, best_scores * (1 - unknown))
+    return chances
+
+
 def best_columns(logits: Matrix, top: int) -> tuple[Indices, Matrix, Matrix]:
     """Return each row's best columns in order, with their logits and their probabilities. `logits` is used up."""
     rows, top = np.arange(len(logits)), min(top, logits.shape[1])

@@ -24,7 +24,7 @@ from attrtool.pages.photos import Photo
 from attrtool.photos import read_photos
 from attrtool.pipeline import work
 from attrtool.prediction import sorting, views
-from attrtool.prediction.answers import Answer, answer, verdicts, with_failures
+from attrtool.prediction.answers import Answer, answer, doubts, verdicts, with_failures
 from attrtool.prediction.classifier import Classifier
 from attrtool.prediction.regions import RegionFinder
 from attrtool.review.job import Labels, Record
@@ -102,7 +102,7 @@ class Sorting:
         self.verdicts = verdicts(self.scores, self.unknown)
 
     def worth_asking(self, count: int, eligible: Mask) -> Indices:
-        doubt = 1 - np.maximum(self.unknown, self.scores * (1 - self.unknown))
+        doubt = doubts(self.scores, self.unknown)
         return self._model.scorers[-1].worth_asking(self._model, self._job.rows, doubt, eligible, count)
 
     def explain(self, photo: int, top: int, regions: bool = False) -> Record:
