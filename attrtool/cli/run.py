@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +13,18 @@ from attrtool.cli.command import chosen, command
 from attrtool.cli.options import input_parameter, options_of
 from attrtool.settings.run import NAMES, PASSED_ON
 from attrtool.stages.declaration import Input
-from attrtool.stages.text import TITLES, UNSEEN
+from attrtool.stages.text import SOURCES, TITLES, UNSEEN
 
 log = logging.getLogger(__name__)
 
 _SITE, _GPU = ("partition", "account", "time", "mem"), ("gpus", "gres")
 _INPUTS = {
     "images": Input(metavar="[PHOTOS|FEATURES]", many=True, folder=True, required=False),
-    "articles": Input(
+    "articles": replace(
+        SOURCES,
         help="Notes, dumps, wikis or the word wikipedia. The first that has a class serves it.",
+        flag="",
         metavar="SOURCE...",
-        many=True,
-        folder=True,
-        dash=True,
-        address=True,
     ),
     "unlabelled": Input(help="Photos or features to sort, and to learn from as a whole.", metavar="PATH", folder=True),
     "unseen": UNSEEN,

@@ -20,6 +20,16 @@ if TYPE_CHECKING:
 
 WIKIPEDIA = "wikipedia"
 UNSEEN = Input(help="List of the classes that nothing may be fitted on.", dash=True)
+SOURCES = Input(
+    help="A wiki, a folder or a file of notes, a dump or an articles.json; by default, wikipedia. "
+    "The first that has a class serves it.",
+    flag="--source",
+    metavar="URL|FOLDER|FILE",
+    many=True,
+    folder=True,
+    dash=True,
+    address=True,
+)
 TITLES = Input(help="CSV of class,title that overrides the choice of page.", dash=True)
 
 
@@ -29,16 +39,7 @@ TITLES = Input(help="CSV of class,title that overrides the choice of page.", das
     SourceSettings,
     "classes.txt --contact me@example.org --review review.csv -o articles.json\n--source notes/ -o articles.json",
     classes=Input(dash=True, required=False),
-    sources=Input(
-        help="A wiki, a folder or a file of notes, a dump or an articles.json; by default, wikipedia. "
-        "The first that has a class serves it.",
-        flag="--source",
-        metavar="URL|FOLDER|FILE",
-        many=True,
-        folder=True,
-        dash=True,
-        address=True,
-    ),
+    sources=SOURCES,
     titles=TITLES,
 )
 def fetch_articles(
