@@ -180,7 +180,7 @@ def _listing(folder: Path, prefix: str = "", above: tuple[Path, ...] = ()) -> It
             continue
         if entry.is_dir():
             yield from _listing(Path(entry), f"{prefix}{entry.name}/", (*above, real))
-        elif entry.is_file() and (not entry.name.endswith(_NEVER_READ) or entry.name.endswith(".coco.json")):
+        elif entry.is_file() and not entry.name.endswith(_NEVER_READ):
             status = entry.stat()
             # A program can put a file's modification time back, but not its change time.
             state = status.st_size, status.st_mtime_ns, status.st_ctime_ns
