@@ -55,13 +55,18 @@ def test_a_broken_colour_profile_does_not_lose_the_picture(tmp_path):
     np.testing.assert_allclose(open_image(tmp_path / "x.jpg").getpixel((4, 4)), RED, atol=2)
 
 
+def save_turned(upright, path):
+    """Store a picture on its side, with the EXIF tag that sets it upright."""
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    upright.transpose(Image.Transpose.ROTATE_90).save(path, exif=exif)
+
+
 @pytest.mark.parametrize("name", ["x.jpg", "x.tif", "x.webp"])
 def test_exif_rotation_is_applied(tmp_path, name):
     upright = Image.new("RGB", (16, 32), WHITE)
     upright.paste(RED, (0, 0, 16, 16))
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    upright.transpose(Image.Transpose.ROTATE_90).save(tmp_path / name, exif=exif)
+    save_turned(upright, tmp_path / name)
     assert np.abs(np.asarray(open_image(tmp_path / name), float) - np.asarray(upright)).mean() < 5
 
 
@@ -168,9 +173,7 @@ def test_a_sound_file_of_another_kind_is_not_called_damaged(tmp_path, name, cont
 def test_a_box_is_cut_from_the_upright_photo_at_enough_pixels(tmp_path, name):
     upright = Image.new("RGB", (400, 800), WHITE)
     upright.paste(RED, (0, 400, 100, 800))
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    upright.transpose(Image.Transpose.ROTATE_90).save(tmp_path / name, exif=exif)
+    save_turned(upright, tmp_path / name)
     part = open_image(tmp_path / name, at_least=50, box=(0, 0.5, 0.25, 1))
     assert upright_size(tmp_path / name) == (400, 800)
     assert part.height == 4 * part.width >= 200
