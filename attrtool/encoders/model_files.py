@@ -21,7 +21,7 @@ class ModelFiles:
 
     def __init__(self, name: str, revision: str = "", needs: Sequence[str] = (), way_out: str = "") -> None:
         self.name, self.folder = name, hub.model_folder(name, revision, needs, way_out)
-        self.revision = _digest(self.folder) if Path(name).is_dir() else self.folder.name
+        self.revision = revision_of(self.folder) if Path(name).is_dir() else self.folder.name
         if revision not in ("", self.revision):
             raise AttrtoolError(
                 f"{name}: its files are no longer those that the model or the features were made with; "
@@ -50,7 +50,8 @@ class ModelFiles:
         return stated.get("image_mean", IMAGENET_MEAN), stated.get("image_std", IMAGENET_DEVIATION)
 
 
-def _digest(folder: Path) -> str:
+def revision_of(folder: Path) -> str:
+    """Return a digest of those files in a folder that decide what its model computes."""
     paths = sorted({path for pattern in hub.FILES for path in folder.glob(pattern)})
     return _digest_of_files(tuple(paths), file_states(paths).tobytes())
 

@@ -85,7 +85,7 @@ def names_images(path: Path) -> bool:
 def list_images(*sources: Path, settings: ListingSettings | None = None, labelled: bool = True) -> Images:
     """List image files, folders and tables of photos, in the order given. Without `labelled`, no class is read."""
     settings = settings or ListingSettings()
-    labelled = labelled and settings.class_column != "none"
+    labelled = labelled and settings.reads_classes
     photos: list[Photo] = []
     for source in sources:
         if source.is_dir():

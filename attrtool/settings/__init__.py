@@ -44,6 +44,11 @@ class Settings:
     device: str = setting("auto", recorded=False)
     checkpoint: Path | None = setting(None, recorded=False)  # noqa: RUF009 (where unfinished work is kept)
 
+    @property
+    def redoes_current(self) -> bool:
+        """Whether the stage must run although its result is current."""
+        return False
+
     @classmethod
     def options(cls) -> dict[str, Option]:
         """Return each field's option."""

@@ -73,6 +73,10 @@ class ListingSettings(Settings):
         None, "Least confidence of a box.", least=0, most=1, metavar="P", shown="the detector's advice, or 0.2"
     )
 
+    @property
+    def reads_classes(self) -> bool:
+        return self.class_column != "none"
+
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderSettings(ListingSettings):
@@ -111,6 +115,10 @@ class ExtractionSettings(EncoderSettings):
     no_classes: bool = setting(False, "Take no classes from the names of folders, or from a table.")
     float32: bool = setting(False, "Never multiply in 8 or 16 bits, even where that is faster.")
     allow_unreadable: bool = setting(False, "Go on however many images can't be read.", recorded=False)
+
+    @property
+    def reads_classes(self) -> bool:
+        return super().reads_classes and not self.no_classes
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,6 +45,10 @@ class SourceSettings(Settings):
     retries: int = setting(4, "Further attempts at a request that fails.", least=0, most=100, recorded=False)
     maxlag: int = setting(5, "Give way while the wiki's database lags by more seconds than this.", recorded=False)
 
+    @property
+    def redoes_current(self) -> bool:
+        return self.refresh
+
 
 @dataclass(frozen=True, kw_only=True)
 class TfIdfSettings(Settings):

@@ -14,9 +14,9 @@ from attrtool.settings import Settings
 from attrtool.settings.photos import ListingSettings
 from attrtool.stages import ownership
 from attrtool.stages.declaration import PHOTOS, Stage
-from attrtool.stages.provenance import each, provenance_of
+from attrtool.stages.provenance import each, is_current, provenance_of
 from attrtool.stages.saving import save
-from attrtool.storage.headers import Provenance, read_provenance
+from attrtool.storage.headers import Provenance
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,8 @@ def execute(
         provenance = (
             provenance_of(stage, given, photos, settings) if stage.makes != "answers" or for_run else Provenance()
         )
-        if (skip_current or for_run) and not getattr(settings, "refresh", False) and _is_current(outputs, provenance):
+        may_skip = (skip_current or for_run) and not settings.redoes_current
+        if may_skip and all(is_current(path, provenance, settings) for path in outputs):
             log.info("%s: up to date", output)
             return None
         # Only the same inputs and settings find this unfinished work again.
@@ -60,13 +61,6 @@ def execute(
     return result
 
 
-def _is_current(outputs: Sequence[Path], provenance: Provenance) -> bool:
-    def made(path: Path) -> Provenance | None:
-        return ownership.receipt_of(path).provenance if path.suffix == ".csv" else read_provenance(path)
-
-    return all(path.is_file() and made(path) == provenance for path in outputs)
-
-
 def _photos(stage: Stage, given: Given, settings: Settings) -> dict[str, Any]:
     """List the inputs that are photos. Their listing is needed for their digests too."""
     wanted = {name: declared for name, declared in stage.inputs.items() if declared.kind == PHOTOS and given.get(name)}
@@ -74,9 +68,8 @@ def _photos(stage: Stage, given: Given, settings: Settings) -> dict[str, Any]:
         return {}
     from attrtool.photos import read_photos
 
-    labelled = not getattr(settings, "no_classes", False)
     return {
-        name: read_photos(*each(given[name]), settings=settings, labelled=labelled and declared.labelled)
+        name: read_photos(*each(given[name]), settings=settings, labelled=declared.labelled)
         for name, declared in wanted.items()
     }
 

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from attrtool import files
 from attrtool.artifacts.articles import Articles
+from attrtool.artifacts.features import Features
 from attrtool.model import Model
 from attrtool.pipeline import work
 from tests.articles import servers
@@ -226,11 +228,27 @@ def test_a_table_of_images_and_a_folder_of_weights_are_followed(run, photos, bac
     paths = sorted(Path("images").glob("*/*.png"))
     Path("images.csv").write_text("path,class\n" + "".join(f"{path},{path.parent.name}\n" for path in paths))
     run("images.csv", *own)
-    for change in (lambda: shutil.copy(paths[1], paths[0]), (photos / "weights/model.safetensors").touch):
+    weights, processor = photos / "weights/model.safetensors", photos / "weights/preprocessor_config.json"
+    for change, redone in (
+        (lambda: shutil.copy(paths[1], paths[0]), True),
+        (lambda: weights.write_bytes(weights.read_bytes()[:-4] + bytes(4)), True),
+        (lambda: processor.write_text(processor.read_text().replace("0.485", "0.5")), True),
+        (weights.touch, False),
+    ):
         before = stamps(photos / "work")
         change()
         run("images.csv", *own)
-        assert written(photos / "work", before) == {"features.h5"} | LEARNED
+        assert written(photos / "work", before) == ({"features.h5"} | LEARNED if redone else set())
+
+
+def test_features_that_know_their_weights_by_the_folder_s_digest_stay_current(cli, photos, backbone):
+    command = ["extract-features", "shots", *backbone, "--skip-current", "-o", "features.h5"]
+    cli(*command)
+    features = Features.load("features.h5")
+    for digest, is_current in ((files.digest(backbone[1]), True), ("another", False)):
+        features.provenance.inputs["backbone"] = [digest]
+        features.save("features.h5")
+        assert ("up to date" in cli(*command).stderr) == is_current
 
 
 def test_a_network_trains_on_the_pixels(run, photos):
