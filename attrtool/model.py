@@ -13,8 +13,9 @@ from attrtool.artifacts.artifact import Hdf5Artifact
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import Features
 from attrtool.errors import AttrtoolError
-from attrtool.photos import Encoders, Photos
+from attrtool.photos import Encoders, FrozenEncoders, Photos
 from attrtool.scorers import KINDS, Detector, Forecast, Scorer
+from attrtool.settings.shots import ShotSettings
 from attrtool.shots import Shots
 from attrtool.vocabulary import extension
 
@@ -64,14 +65,26 @@ class Model(Classes, Hdf5Artifact):
     def forecast(self) -> Forecast | None:
         return next(filter(None, (scorer.forecast for scorer in self.scorers + self.standby)), None)
 
+    @property
+    def on_pixels(self) -> bool:
+        """Whether its encoder is a network of its own, which takes no stored features."""
+        return not isinstance(self.encoders, FrozenEncoders)
+
     def scorer(self, kind: type[S]) -> S:
         """Return the model's scorer of a kind, at work or on standby."""
+        return next(scorer for scorer in self.scorers + self.standby if isinstance(scorer, kind))
+
+    def learner(self, settings: ShotSettings) -> Scorer:
+        """Return the scorer, at work or on standby, that learns from shots as these settings ask."""
+        method = "autoencoder" if settings.by_autoencoder else "default"
         for scorer in self.scorers + self.standby:
-            if isinstance(scorer, kind):
+            if scorer.learns_by == method:
                 return scorer
+        if self.on_pixels:
+            raise AttrtoolError("a network on pixels has no features to learn from; train the model on features")
         raise AttrtoolError(
-            "this needs a model that was trained on the features of seen classes, as by `train-attributes --predictor "
-            "prototype`, and not on pixels or captions"
+            "the autoencoder needs a model that was trained on the features of seen classes, as by `train-attributes "
+            "--predictor prototype`, and not on captions"
         )
 
     def answering_by(self, scorer: Scorer) -> "Model":

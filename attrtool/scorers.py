@@ -11,6 +11,7 @@ import numpy as np
 from attrtool.arrays import Indices, Mask, Matrix, Vector
 from attrtool.artifacts.features import Features
 from attrtool.settings.answers import Choices
+from attrtool.settings.shots import ShotSettings
 
 if TYPE_CHECKING:
     from attrtool.model import Model
@@ -133,6 +134,7 @@ class Scoring(ABC):
 class Scorer(Part, ABC):
     """One kind of evidence for the classes. The logits of a model's scorers add up."""
 
+    learns_by: ClassVar[str] = ""  # the method of `augment` that it answers for: "default" or "autoencoder"
     most_unlabelled: ClassVar[int | None] = 8192  # images that it learns from, and that its model therefore keeps
     forecast: Forecast | None = None
 
@@ -154,6 +156,10 @@ class Scorer(Part, ABC):
     def with_examples(self, model: "Model") -> Self:
         """Return the scorer once it has learned from all of `model.shots`. The earlier scorers already have."""
         return self
+
+    def augmented(self, model: "Model", settings: ShotSettings) -> "Model":
+        """Return the model once it has learned from its shots by this scorer's method."""
+        return model.refitted()
 
     def names_alone(self, model: "Model") -> "Scorer | None":
         """Return the scorer that knows only the classes' names, if this one reads names."""

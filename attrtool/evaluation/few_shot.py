@@ -52,20 +52,20 @@ def evaluate(model: Model, test: EvaluationSet, settings: FewShotSettings) -> di
     if max(counts) > smallest - test_images:
         log.warning("the smallest class has only %d images to give as shots, and gives those", smallest - test_images)
 
-    rows, by_captions = test.data.read(), not (model.standby or settings.by_autoencoder)
-    if by_captions:
+    rows, learner = test.data.read(), model.learner(settings)
+    if isinstance(learner, PrototypeScorer | HybridScorer):
+        examples = model.scorer(HybridScorer).examples(model, rows, test.truth, settings.device)
+    else:
         presences = np.concatenate(list(model.presences(test.data, settings.device)))
         examples = tuning.Examples(unit(rows - rows.mean(axis=0)), presences, labels, presences > 0.5)
-    else:
-        examples = model.scorer(HybridScorer).examples(model, rows, test.truth, settings.device)
     figures: defaultdict[tuple[str, int, int | None], list[float]] = defaultdict(list)
     for count in progress.track(counts, "few-shot", len(counts), "shot count"):
         splits = [draw(members, count, test_images, settings.seed + run) for run in range(settings.runs)]
         scored = [_baselines(examples, splits, settings)] if count else []
-        if by_captions:
-            scored.append(_refitted(model, classes, test.data, splits))
-        elif not settings.by_autoencoder:
+        if isinstance(learner, PrototypeScorer):
             scored.append(_prototypes(model, classes, rows, labels, splits))
+        elif not isinstance(learner, HybridScorer):
+            scored.append(_refitted(model, classes, test.data, splits))
         elif count:
             scored += [_hybrids(model, examples, splits, replace(settings, dims=dims)) for dims in settings.sizes]
         for method, dims, asked, scores in (result for results in scored for result in results):
@@ -102,8 +102,6 @@ def _baselines(examples: tuning.Examples, splits: Splits, settings: ShotSettings
 
 
 def _refitted(model: Model, classes: Indices, features: Features, splits: Splits) -> Scored:
-    if model.encoders.kind == "pixel network":
-        raise AttrtoolError("a network on pixels has no features to learn from; train the model on features")
     for given, asked in splits:
         taught = with_photos(model, features.take(given), None).refitted()
         yield "default", None, asked, Classifier(taught, classes).logits(features.take(asked))

@@ -46,7 +46,7 @@ class Commands(NamedTuple):
 def commands(folder: Folder, sampled: SampledEvaluation | None) -> dict[str, Commands]:
     """Return the lines to run for each part of the page. They start with the stages whose results they need."""
     model = folder.model
-    on_pixels = bool(model and model.encoders.kind == "pixel network")
+    on_pixels = bool(model and model.on_pixels)
     known = dict(folder.paths)
     if sampled or (folder.features and not model):
         known["features"] = sampled.path if sampled else folder.features[0]
@@ -122,7 +122,7 @@ def experiments(folder: Folder, sampled: SampledEvaluation | None, results: Sequ
         return []
     counts = np.bincount(sampled.truth[sampled.truth >= 0], minlength=len(model.classes)) if sampled else np.empty(0)
     unseen, seen = (counts[(counts > 0) & side] if sampled else counts for side in (model.unseen, ~model.unseen))
-    can_test = (sampled and sampled.zero_shot) or (model.encoders.kind == "pixel network" and model.unseen.any())
+    can_test = (sampled and sampled.zero_shot) or (model.on_pixels and model.unseen.any())
     before_shots, text = next(iter(folder.models.values())), model.associations.text
     has_articles = text and len(text.descriptions.bare()) < len(model.classes)
     possible = {

@@ -49,7 +49,7 @@ def render(folder: Folder, choices: Choices, review: Session | None = None) -> s
         folder=folder,
         model=model,
         details=model.details() if model else {},
-        on_pixels=bool(model and model.encoders.kind == "pixel network"),
+        on_pixels=bool(model and model.on_pixels),
         sampled=sampled,
         results=results,
         test=test,

@@ -173,8 +173,6 @@ def augment(
     a photo's new label replaces its old one.
     """
     from attrtool.methods.augmenting import with_photos
-    from attrtool.methods.prototypes.scorer import PrototypeScorer
-    from attrtool.methods.sharmanska.scorer import HybridScorer
     from attrtool.photos import labelled_in
 
     if not (shots or articles or unlabelled or labels):
@@ -183,18 +181,12 @@ def augment(
     model = model.with_articles(articles, device)
     if not (shots or unlabelled or labels):
         return model.refitted()  # new classes may claim some of the unlabelled photos
-    if model.standby or settings.by_autoencoder or model.encoders.kind == "pixel network":
-        hybrid = model.scorer(HybridScorer)  # which refuses a model that can't learn in this way
+    model.learner(settings)  # refuses a model that can't learn in this way, before any photo is encoded
     few = model.features_of(shots, device) if shots else None
     pool = model.features_of(unlabelled, device, tolerant=True) if unlabelled else None
     model = with_photos(model, few, pool, device)
     if labels:
         model = with_photos(model, labelled_in(labels, model.encoders, device), None, device, reviewed=True)
-    if settings.by_autoencoder:
-        if not settings.method:
-            log.warning("%s belongs to the paper's autoencoder, so that method is used", settings.autoencoder_flags[0])
-        model = replace(model, shots=model.shots.of_classes())
-        return model.answering_by(hybrid.learned(model, settings))
-    if model.standby:  # it was trained on seen classes' features, so by default its prototypes learn
-        model = model.answering_by(replace(model.scorer(PrototypeScorer), dimensions=settings.dims))
-    return model.refitted()
+    if settings.by_autoencoder and not settings.method:
+        log.warning("%s belongs to the paper's autoencoder, so that method is used", settings.autoencoder_flags[0])
+    return model.learner(settings).augmented(model, settings)

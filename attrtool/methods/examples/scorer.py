@@ -25,6 +25,7 @@ class ExampleScorer(Scorer):
     """The evidence of labelled and unlabelled photos (docs/methods.md). Any change to either is a new fit."""
 
     kind: ClassVar[str] = "examples"
+    learns_by: ClassVar[str] = "default"
     most_unlabelled: ClassVar[int | None] = None
     learned: Learned | None = None  # None until the model has a photo
 

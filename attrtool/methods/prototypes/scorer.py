@@ -17,6 +17,7 @@ from attrtool.methods.usual_rows import UsualRows
 from attrtool.model import Classes, Model
 from attrtool.scorers import Scorer, Scoring
 from attrtool.settings.answers import Choices
+from attrtool.settings.shots import ShotSettings
 from attrtool.shots import Shots
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class PrototypeScorer(Scorer):
     """A point for each class among the whitened features (docs/methods.md)."""
 
     kind: ClassVar[str] = "prototypes"
+    learns_by: ClassVar[str] = "default"
     space: Space
     points: Matrix  # (classes, width) what each description predicts, moved by its class's training images
     views: dict[str, float]  # the weight of each similarity between classes
@@ -108,6 +110,9 @@ class PrototypeScorer(Scorer):
             assert batch.evidence
             evidence.sums, evidence.counts = evidence.sums + batch.evidence[0], evidence.counts + batch.evidence[1]
         return updated
+
+    def augmented(self, model: Model, settings: ShotSettings) -> Model:
+        return model.answering_by(replace(self, dimensions=settings.dims)).refitted()
 
     def class_points(
         self, model: Classes, classes: Indices, sums: Matrix | float = 0.0, counts: Vector | float = 0.0

@@ -34,6 +34,7 @@ class HybridScorer(Scorer):
     """Lets the nearest shots vote. Training leaves it on standby, with only `scaling` and `sample`."""
 
     kind: ClassVar[str] = "hybrid"
+    learns_by: ClassVar[str] = "autoencoder"
     scaling: Scaling
     sample: tuning.Sample
     encoder: Matrix = field(default_factory=lambda: np.empty((0, 0)))  # W_B, (dimensions, width)
@@ -56,7 +57,11 @@ class HybridScorer(Scorer):
         words = model.associations.named_words
         return tuning.Examples(standardised(self.scaling, rows), a[:, words], local, table_of(model)[labels])
 
-    def learned(self, model: Model, settings: ShotSettings) -> Self:
+    def augmented(self, model: Model, settings: ShotSettings) -> Model:
+        model = replace(model, shots=model.shots.of_classes())
+        return model.answering_by(self._learned(model, settings))
+
+    def _learned(self, model: Model, settings: ShotSettings) -> Self:
         """Return the scorer with the representation of Algorithm 1, learned from the model's shots."""
         from attrtool.methods.calibration import softmax_weights
 
