@@ -31,7 +31,7 @@ def model_folder(name: str, revision: str = "", needs: Sequence[str] = (), way_o
     """
     if Path(name).is_dir():
         return Path(name)
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
     try:
         cached = try_to_load_from_cache(name, "config.json", revision=revision or None)
@@ -42,6 +42,8 @@ def model_folder(name: str, revision: str = "", needs: Sequence[str] = (), way_o
             revision = folder.name
         else:
             log.info("downloading %s", name)
+        from huggingface_hub import snapshot_download  # which takes as long again to import
+
         folder = Path(snapshot_download(name, revision=revision or None, allow_patterns=FILES))
     except Exception as error:  # the hub's client raises many unrelated types
         command = f"hf download {name}" + (f" --revision {revision}" if revision else "")

@@ -53,7 +53,9 @@ class Shots:
         """
         if not (parts := [part for part in (self.unlabelled, rows) if len(part)]):
             return self
-        pool = StackedRows(parts)
+        pool = StackedRows(parts) if parts[1:] else parts[0]
+        if not most and len(pool) * pool.shape[1] <= _HELD_VALUES:
+            pool = pool[:]  # so that they are read once, for their digests and for keeping
         digests, first = np.unique(np.concatenate([row_digests(pool[b]) for b in blocks(pool)]), return_index=True)
         kept = ChosenRows(pool, first[~np.isin(digests, row_digests(self.rows))][:most])
         is_small = most or len(kept) * kept.shape[1] <= _HELD_VALUES

@@ -60,9 +60,12 @@ _COMMON_OPTIONS = (
 
 
 def command(
-    name: str, example: str, parameters: Sequence[click.Parameter] = (), **attributes: Any
+    name: str, example: str, parameters: Sequence[click.Parameter] = (), tries_gpu: bool = True, **attributes: Any
 ) -> Callable[[Callable[..., None]], click.Command]:
-    """Declare a command. It accepts all the common options, and its function gets those that it names."""
+    """Declare a command. It accepts all the common options, and its function gets those that it names.
+
+    With `tries_gpu`, a GPU that --device names must work before the function is called.
+    """
 
     def decorate(function: Callable[..., None]) -> click.Command:
         wanted = inspect.signature(function).parameters
@@ -72,8 +75,10 @@ def command(
             _set_up_threads(values["threads"])
             _check_outputs(click.get_current_context())
             with _exit_statuses(values["verbose"]), stopping.at_once():
-                if not values.get("script"):  # a script is written on a login node, and runs elsewhere
-                    _check_cuda(values["device"])
+                if tries_gpu and values["device"].startswith("cuda"):
+                    from attrtool.encoders.devices import resolve
+
+                    resolve(values["device"])
                 function(**{key: value for key, value in values.items() if key in wanted or key not in COMMON})
                 sys.stdout.flush()
 
@@ -144,13 +149,6 @@ def _try_writing(path: Path, folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise click.UsageError(f"cannot write {path}: {error.strerror}") from error
-
-
-def _check_cuda(device: str) -> None:
-    if device.startswith("cuda"):
-        from attrtool.encoders.devices import resolve
-
-        resolve(device)
 
 
 class _Messages(logging.Handler):

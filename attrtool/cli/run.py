@@ -61,6 +61,7 @@ class _Run(click.Command):
         *(option for settings, names in PASSED_ON.items() for option in options_of(settings, *names)),
     ],
     cls=_Run,
+    tries_gpu=False,  # a script is written on a login node, and with a full cache no stage needs one
 )
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="Work folder.")
 @click.option("--script", type=click.Choice(["bash", "slurm"]), help="Print the pipeline as a script, and run nothing.")

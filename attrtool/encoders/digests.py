@@ -18,6 +18,11 @@ _FILES_A_TASK = 64
 
 def file_digests(paths: Sequence[Path]) -> Indices:
     """Return the first 64 bits of the SHA-256 of each file's bytes, or 0 for a file that can't be read."""
+    return file_stamps(paths)[:, 0]
+
+
+def file_stamps(paths: Sequence[Path]) -> Indices:
+    """Return each file's digest beside the state that it was in just before, of (files, 2)."""
     described = np.array([_described(path) for path in paths], np.uint64).reshape(-1, 2)
     states, settled = described[:, 0], described[:, 1] > 0
     digests = np.zeros(len(paths), np.uint64)
@@ -31,7 +36,7 @@ def file_digests(paths: Sequence[Path]) -> Indices:
                 digests[rows] = found
                 kept = rows[settled[rows] & (found > 0)]
                 table.add(states[kept], digests[kept, None])
-    return digests
+    return np.column_stack([digests, states])
 
 
 def file_states(paths: Sequence[Path]) -> Indices:

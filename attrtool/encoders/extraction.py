@@ -16,7 +16,7 @@ from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, Shard
 from attrtool.encoders import cache, devices, inference
 from attrtool.encoders.backbones import cache_key, frame_of, load
 from attrtool.encoders.batches import Batch, Job, Pictures, Unreadable
-from attrtool.encoders.digests import file_digests, file_states
+from attrtool.encoders.digests import file_stamps, file_states
 from attrtool.encoders.frames import Frame
 from attrtool.encoders.row_file import RowFile
 from attrtool.errors import AttrtoolError
@@ -99,8 +99,8 @@ class _Extraction:
         self.files = [RowFile(count, scratch) for _ in backbones]
         self.tables: list[cache.Table] = []
         self.unreadable = Unreadable(images.names, count, tolerant=tolerant)
-        self.states = file_states(images.paths)
-        self.digests = with_boxes(file_digests(images.paths), images.boxes)
+        digests, self.states = (file_stamps(images.paths) if images.stamps is None else images.stamps).T
+        self.digests = with_boxes(digests, images.boxes)
         _, firsts, places = np.unique(self.digests, return_index=True, return_inverse=True)
         self.first_copy: Indices = np.where(self.digests > 0, firsts[places], np.arange(count))
         self.wanted = self.first_copy == np.arange(count)

@@ -207,6 +207,8 @@ def _written(cell: Any) -> str:
     if isinstance(cell, list):
         return msgspec.json.encode(cell)[1:-1].decode()  # many times quicker than str, and as exact
     text = "" if cell is None else str(cell)
+    if not text or (isinstance(cell, float) and cell >= 0):  # most cells of a spreadsheet of answers
+        return text
     if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text):
         text = "'" + text
     return _quoted(text)

@@ -15,7 +15,7 @@ from attrtool.errors import AttrtoolError
 from attrtool.inputs import bounds, detections, kinds, photo_exports, photo_folders, photo_tables
 from attrtool.inputs.boxes import WHOLE
 from attrtool.inputs.photos import Photo
-from attrtool.inputs.pictures import UnreadableImage, file_digests, open_image
+from attrtool.inputs.pictures import UnreadableImage, file_digests, open_image, with_boxes
 from attrtool.settings.photos import ListingSettings
 
 __all__ = ["Images", "UnreadableImage", "file_digests", "list_images", "names_images", "open_image"]
@@ -39,6 +39,7 @@ class Images:
     held_out: Mask | None = None
     boxes: Matrix | None = None  # (images, 4) left, top, right and bottom, as shares of the upright photo
     groups: list[str] | None = None  # shared by the photos of one burst or specimen; empty for a photo with none
+    stamps: Indices | None = None  # (images, 2) each file's digest and state, if a stage has already taken them
 
     @classmethod
     def of(cls, photos: Sequence[Photo]) -> Self:
@@ -62,7 +63,7 @@ class Images:
 
     def digests(self) -> Indices:
         """Return a digest of each row's file and box, or 0 if the file can't be read."""
-        return file_digests(self.paths, self.boxes)
+        return with_boxes(file_digests(self.paths) if self.stamps is None else self.stamps[:, 0], self.boxes)
 
     def take(self, rows: Indices) -> Self:
         """Return these images alone, with all the classes."""
@@ -73,6 +74,7 @@ class Images:
             labels=self.labels[rows],
             held_out=None if self.held_out is None else self.held_out[rows],
             boxes=None if self.boxes is None else self.boxes[rows],
+            stamps=None if self.stamps is None else self.stamps[rows],
             groups=None if self.groups is None else [self.groups[row] for row in rows],
         )
 

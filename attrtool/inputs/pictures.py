@@ -189,5 +189,9 @@ def with_boxes(digests: Indices, boxes: Matrix | None) -> Indices:
 def _file_digest(path: Path) -> int:
     if not path.is_file() or not os.access(path, os.R_OK):
         return 0
-    with path.open("rb") as file:
-        return int.from_bytes(hashlib.file_digest(file, "sha256").digest()[:8])
+    digest = hashlib.sha256()
+    # hashlib.file_digest sets up a buffer for each file, which takes as long as hashing a small photo.
+    with path.open("rb", buffering=0) as file:
+        while piece := file.read(2**20):
+            digest.update(piece)
+    return int.from_bytes(digest.digest()[:8])

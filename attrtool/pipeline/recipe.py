@@ -9,6 +9,7 @@ from typing import Any
 from attrtool import hub, photos
 from attrtool.artifacts.features import Backbone, Features
 from attrtool.errors import AttrtoolError, UsageError
+from attrtool.photos import Photos
 from attrtool.pipeline import class_split
 from attrtool.pipeline import work as own
 from attrtool.pipeline.class_split import ClassSplit, Given
@@ -19,6 +20,7 @@ from attrtool.settings.training import OptimizeSettings
 from attrtool.stages import STAGES, ownership
 from attrtool.stages.declaration import Stage
 from attrtool.stages.ownership import NOTES
+from attrtool.stages.provenance import each
 from attrtool.storage import upgrade
 from attrtool.storage.headers import read_provenance
 
@@ -77,6 +79,7 @@ class Plan:
     set_aside: list[Path] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     makers: dict[Path, str] = field(default_factory=dict)  # the step that writes each file
+    listed: dict[str, dict[str, Photos]] = field(default_factory=dict)  # by step: inputs that need no second listing
 
     def add(self, stage: str, to: str, name: str = "", gpu: bool = False, tasks: int = 0, **given: Any) -> Path:
         """Add a step with these inputs and settings, and return its output. It waits for the makers of its inputs."""
@@ -95,7 +98,7 @@ class Plan:
         options = {
             key: value for key, value in options.items() if key in declared.settings.options() and value is not None
         }
-        paths = [path for value in inputs.values() for path in (value if isinstance(value, tuple) else [value])]
+        paths = [path for value in inputs.values() for path in each(value)]
         after = list(dict.fromkeys(self.makers[path] for path in paths if path in self.makers))
         self.steps.append(Step(name or stage, declared, inputs, options, output, after, gpu, tasks))
         self.makers[output] = name or stage
@@ -210,6 +213,7 @@ def _features(made: Plan, given: Given | None, to: str, suffix: str) -> Path | N
     name, count = f"extract-features{suffix}", made.request.shards
     source: dict[str, Any] = {"images": given.paths[0], "no_classes": bool(suffix), "allow_unreadable": bool(suffix)}
     if not count:
+        made.listed[name] = {"images": given.photos}
         return made.add("extract-features", to, name, gpu=True, **source)
     made.add(
         "extract-features", _SHARD.format(_TASK, count, suffix), name, gpu=True, tasks=count, shard="auto", **source

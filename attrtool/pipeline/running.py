@@ -8,6 +8,7 @@ from typing import Any
 from attrtool import files
 from attrtool.artifacts.articles import Articles
 from attrtool.artifacts.evaluation import Evaluation
+from attrtool.encoders import devices
 from attrtool.inputs.delimited import read_table_rows
 from attrtool.model import Model
 from attrtool.pipeline import work
@@ -29,6 +30,9 @@ class Outcome:
 def carry_out(plan: Plan) -> Outcome:
     """Run the stages that are not current. A second run in the same folder waits for the first."""
     folder, figures, without_article = plan.request.work, {}, set[str]()
+    # Trying a GPU takes the seconds of importing torch. Where there is one, that is left to the first network.
+    if plan.request.device.startswith("cuda") and not devices.expects_gpu("auto"):
+        devices.resolve(plan.request.device)
     with ownership.locked(folder / work.LOCK):
         _prepare(plan)
         for step in plan.steps:
@@ -39,7 +43,7 @@ def carry_out(plan: Plan) -> Outcome:
                 continue
             files.remove_abandoned(step.output)
             settings = step.stage.settings.of(plan.request.recipe, seed=plan.request.seed, **step.options)
-            execute(step.stage, step.inputs, settings, [step.output], for_run=True)
+            execute(step.stage, step.inputs | plan.listed.get(step.name, {}), settings, [step.output], for_run=True)
             if is_evaluation:
                 figures[step.output.name] = Evaluation.load(step.output).figures
             if step.name == "fetch-articles":

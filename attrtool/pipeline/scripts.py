@@ -10,6 +10,7 @@ from typing import Any
 from attrtool.pipeline import work
 from attrtool.pipeline.recipe import Plan, Step
 from attrtool.stages.ownership import NOTES
+from attrtool.stages.provenance import each
 
 _SUBMIT = """\
 # submit NAME JOBS_TO_WAIT_FOR [SBATCH_OPTION...] -- ATTRTOOL_ARGUMENT...    prints the job's number
@@ -32,7 +33,7 @@ def _arguments(step: Step) -> list[str]:
     for name, value in step.inputs.items():
         declared = step.stage.inputs[name]
         flag = [declared.flag or f"--{name}"] if declared.help else []
-        words += [word for one in (value if isinstance(value, tuple) else [value]) for word in (*flag, _word(one))]
+        words += [word for one in each(value) for word in (*flag, _word(one))]
     for name, value in step.options.items():
         words += _option(settings.flag(name), value, settings.options()[name].opposite)
     return [*words, "--for-run", "-o", _word(step.output)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
     from attrtool.photos import Photos
     from attrtool.prediction.answers import Answer
     from attrtool.prediction.regions import RegionFinder
-
-log = logging.getLogger(__name__)
 
 _INPUTS = Input(PHOTOS, metavar="INPUT...", many=True, folder=True)
 

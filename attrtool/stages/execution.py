@@ -13,14 +13,14 @@ from attrtool.errors import Incomplete
 from attrtool.settings import Settings
 from attrtool.settings.photos import ListingSettings
 from attrtool.stages import ownership
-from attrtool.stages.declaration import PHOTOS, Stage
+from attrtool.stages.declaration import PHOTOS, Input, Stage
 from attrtool.stages.provenance import each, is_current, provenance_of
 from attrtool.stages.saving import save
 from attrtool.storage.headers import Provenance
 
 log = logging.getLogger(__name__)
 
-Given = Mapping[str, Any]  # for each input: a path, a tuple of paths and addresses, or None
+Given = Mapping[str, Any]  # for each input: a path, a tuple of paths and addresses, listed photos, or None
 
 
 def execute(
@@ -37,10 +37,13 @@ def execute(
     """
     for_run, output = for_run and ranks.is_writer(), outputs[0]
     with ownership.locked(ownership.lock_of(output)) if for_run else nullcontext():
-        photos = _photos(stage, given, settings)
-        provenance = (
-            provenance_of(stage, given, photos, settings) if stage.makes != "answers" or for_run else Provenance()
-        )
+        is_traced = stage.makes != "answers" or for_run
+        photos = {
+            name: _photos(given[name], declared, settings, is_traced)
+            for name, declared in stage.inputs.items()
+            if declared.kind == PHOTOS and given.get(name) and isinstance(settings, ListingSettings)
+        }
+        provenance = provenance_of(stage, given, photos, settings) if is_traced else Provenance()
         may_skip = (skip_current or for_run) and not settings.redoes_current
         if may_skip and all(is_current(path, provenance, settings) for path in outputs):
             log.info("%s: up to date", output)
@@ -61,17 +64,15 @@ def execute(
     return result
 
 
-def _photos(stage: Stage, given: Given, settings: Settings) -> dict[str, Any]:
-    """List the inputs that are photos. Their listing is needed for their digests too."""
-    wanted = {name: declared for name, declared in stage.inputs.items() if declared.kind == PHOTOS and given.get(name)}
-    if not (wanted and isinstance(settings, ListingSettings)):
-        return {}
+def _photos(given: Any, declared: Input, settings: ListingSettings, is_traced: bool) -> Any:
+    """Return an input as features or as a listing. The files' digests serve both the provenance and the stage."""
+    from attrtool.encoders.digests import file_stamps
+    from attrtool.inputs.images import Images
     from attrtool.photos import read_photos
 
-    return {
-        name: read_photos(*each(given[name]), settings=settings, labelled=declared.labelled)
-        for name, declared in wanted.items()
-    }
+    if not isinstance(photos := given, Images):
+        photos = read_photos(*each(given), settings=settings, labelled=declared.labelled)
+    return replace(photos, stamps=file_stamps(photos.paths)) if is_traced and isinstance(photos, Images) else photos
 
 
 def _artifacts(stage: Stage, given: Given) -> dict[str, Any]:

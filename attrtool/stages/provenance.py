@@ -23,7 +23,7 @@ def each(value: Any) -> tuple[Any, ...]:
 
 
 def provenance_of(stage: Stage, given: Mapping[str, Any], photos: Mapping[str, Any], settings: Settings) -> Provenance:
-    """Take the paths that were `given`, and the `photos` that were read from some of them."""
+    """Take the paths that were `given`, and the `photos` that were read from some of them, with their `stamps`."""
     inputs = {}
     for name in stage.inputs:
         if name in photos and not isinstance(photos[name], Artifact):
@@ -68,7 +68,5 @@ def _digest_of_file(path: Path) -> str:
 
 def _digest_of_images(images: Any) -> str:
     """Return a digest of a listing, and of its files' bytes. Other files in their folder don't count."""
-    from attrtool.encoders.digests import file_digests
-
     listing = repr((images.photos(), images.unseen)).encode(errors="backslashreplace")
-    return hashlib.sha256(listing + file_digests(images.paths).tobytes()).hexdigest()
+    return hashlib.sha256(listing + images.stamps[:, 0].tobytes()).hexdigest()

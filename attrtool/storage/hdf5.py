@@ -67,7 +67,8 @@ class StoredRows(Rows):
 
     def __getitem__(self, rows: slice | Indices) -> Matrix:
         # Mapped anew each time, so that the pages already read don't stay in this process's memory.
-        return np.array(np.memmap(self._file, self.dtype, "r", self._offset, self.shape)[rows])
+        mapped = np.asarray(np.memmap(self._file, self.dtype, "r", self._offset, self.shape))
+        return mapped[rows].copy() if isinstance(rows, slice) else mapped[rows]
 
 
 def _write(group: h5py.Group, name: str, value: Any) -> None:

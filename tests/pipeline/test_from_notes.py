@@ -5,9 +5,13 @@ import json
 import random
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from attrtool.encoders import devices, digests
+from attrtool.inputs import pictures
+from attrtool.inputs.photo_folders import Folder
 from attrtool.model import Model
 from attrtool.pipeline import demo_data
 from tests.pipeline.folders import assert_same_model, stamps, written
@@ -138,3 +142,24 @@ def test_every_command_takes_the_smallest_jobs(cli, reading, tmp_path, monkeypat
     cli("inspect", "more.h5")
     cli("review", "work", "--next", 2)
     cli("report", "work", "-o", "report.html")
+
+
+def test_the_photos_are_listed_once_and_read_once_for_their_digests(sort, job, monkeypatch):
+    scan, digest = mock.Mock(wraps=Folder.scan), mock.Mock(wraps=pictures._file_digest)
+    monkeypatch.setattr(Folder, "scan", scan)
+    monkeypatch.setattr(pictures, "_file_digest", digest)
+    monkeypatch.setattr(digests, "_SECONDS_TO_SETTLE", 10**6)  # so that the cache remembers no file
+    sort()
+    assert [call.args[0] for call in scan.mock_calls] == [Path("unsorted")]
+    read = [call.args[0] for call in digest.mock_calls]
+    assert sorted(path for path in read if path.suffix == ".png") == sorted(Path("unsorted").iterdir())
+
+
+def test_a_missing_gpu_is_refused_at_once_or_else_by_the_first_network(sort, job, monkeypatch):
+    monkeypatch.setenv("ATTRTOOL_CACHE", "empty")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert "cuda:99 is missing" in sort("--device=cuda:99", status=1).stderr
+    assert not Path("work").exists()
+    monkeypatch.setattr(devices, "expects_gpu", lambda name: name != "cpu")
+    assert "cuda:99 is missing" in sort("--device=cuda:99", status=1).stderr
+    assert Path("work/assoc.h5").exists() and not Path("work/unlabelled.h5").exists()
