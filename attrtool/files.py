@@ -15,12 +15,15 @@ from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
+
+import msgspec
 
 from attrtool import limits
 from attrtool.errors import AttrtoolError
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 STANDARD_STREAM = Path("-")
 _CODE_PAGES = "cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 cp932 cp949 gb18030 big5".split()
@@ -86,6 +89,14 @@ def _older_encoding(data: bytes, path: Path) -> str:
         return "windows-1252"
     log.info("%s: read as %s; if its letters come out wrong, save it as UTF-8", path, guess["encoding"])
     return str(guess["encoding"])
+
+
+def read_note(path: Path, kind: type[T], way_out: str = "remove it, or choose another work folder") -> T:
+    """Return a JSON file that attrtool keeps for itself as a dataclass, which is empty if there is no such file."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind) if path.is_file() else kind()
+    except msgspec.MsgspecError as error:
+        raise AttrtoolError(f"{path}: truncated or damaged; {way_out}") from error
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The command of a stage, made from the stage's declaration."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ def stage_command(stage: Stage, *more: click.Option, then: Callable[..., None] |
 
         if stage.makes not in saving.TABLES.get(ending := output.suffix.lower(), [stage.makes]):
             raise click.UsageError(f"{output}: this result has no form as {ending}; choose another ending")
-        outputs: Sequence[Path] = [output, *filter(None, [values.get("rest")])]
+        outputs = [output, *filter(None, [values.get("rest")])]
         settings = stage.settings.of(**({"format": "csv"} if ending == ".csv" else {}) | chosen())
         result = execution.execute(stage, values, settings, outputs, skip_current, for_run)
         if then:

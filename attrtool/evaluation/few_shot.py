@@ -111,10 +111,8 @@ def _prototypes(model: Model, classes: Indices, rows: Matrix, labels: Indices, s
     scorer = replace(model.scorer(PrototypeScorer), evidence=None)
     rows = space.whitened(scorer.space, rows)
     for given, asked in splits:
-        sums, counts = (
-            class_sums(rows[given], labels[given], len(classes)),
-            np.bincount(labels[given], minlength=len(classes)),
-        )
+        sums = class_sums(rows[given], labels[given], len(classes))
+        counts = np.bincount(labels[given], minlength=len(classes))
         weights, bias = scorer.class_points(model, classes, sums, counts).form()
         yield "prototype", None, asked, rows[asked] @ weights.T + bias
 

@@ -32,6 +32,9 @@ class Outcomes:
     within_side: Vector  # top-1 among only the seen classes, or only the unseen, whichever has the true one
     margins: Vector  # the best seen logit less the best unseen one
 
+    def accuracies(self) -> dict[str, float]:
+        return {"top1": accuracy(self.top1, self.truth), "top5": accuracy(self.top5, self.truth)}
+
 
 def classify(classifier: Classifier, test: EvaluationSet) -> Outcomes:
     """Score the images, a block at a time."""
@@ -60,8 +63,7 @@ def _figures(classifier: Classifier, test: EvaluationSet, outcomes: Outcomes) ->
     wrong = truth != outcomes.answers
     confusions = Counter(zip(truth[wrong].tolist(), outcomes.answers[wrong].tolist(), strict=True))
     return {
-        "top1": accuracy(outcomes.top1, truth),
-        "top5": accuracy(outcomes.top5, truth),
+        **outcomes.accuracies(),
         **_names_alone(classifier, test),
         "interval": metrics.bootstrap_interval(outcomes.top1, truth, classifier.choices.seed),
         "chance": round(100 / len(classifier.candidates), 2),
@@ -79,13 +81,8 @@ def _names_alone(classifier: Classifier, test: EvaluationSet) -> dict[str, Any]:
     """Return what the classes' names would score with no description and no photo, if the model reads names."""
     if not (scorer := classifier.model.scorers[0].names_alone(classifier.model)):
         return {}
-    outcomes = classify(Classifier(replace(classifier.model, scorers=[scorer]), classifier.candidates), test)
-    return {
-        "names_alone": {
-            "top1": accuracy(outcomes.top1, outcomes.truth),
-            "top5": accuracy(outcomes.top5, outcomes.truth),
-        }
-    }
+    alone = Classifier(replace(classifier.model, scorers=[scorer]), classifier.candidates)
+    return {"names_alone": classify(alone, test).accuracies()}
 
 
 def unseen_candidates(model: Model, articles: Articles | None, test: EvaluationSet) -> Indices:
@@ -154,8 +151,7 @@ def text_length(
         )
         for kind in ("continuous", "binary"):
             outcomes = classify(Classifier(cut, candidates, replace(choices, associations=kind)), test)
-            top1, top5 = (accuracy(credits, outcomes.truth) for credits in (outcomes.top1, outcomes.top5))
-            results.append({"words": words, "associations": kind, "top1": top1, "top5": top5})
+            results.append({"words": words, "associations": kind, **outcomes.accuracies()})
     return {
         "protocol": "text-length",
         "chance": round(100 / len(candidates), 2),

@@ -4,9 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from attrtool.errors import AttrtoolError
+from attrtool import files
 from attrtool.stages.ownership import NOTES
 
 ARTICLES, TFIDF, TOPICS, VOCABULARY = "articles.json", "tfidf.h5", "topics.h5", "vocab.json"
@@ -32,8 +30,4 @@ class Sources:
 
 def read_sources(work: Path) -> Sources:
     """Return what `run` noted. A folder that it didn't make has no notes."""
-    note = work / SOURCES
-    try:
-        return msgspec.json.decode(note.read_bytes(), type=Sources) if note.is_file() else Sources()
-    except msgspec.MsgspecError as error:
-        raise AttrtoolError(f"{note}: truncated or damaged; remove it, or choose another work folder") from error
+    return files.read_note(work / SOURCES, Sources)

@@ -136,12 +136,10 @@ def _survey(folder: Folder) -> defaultdict[str, list[Found]]:
             else:
                 with suppress(AttrtoolError):  # if it is not written by hand, it is none of ours
                     found[load_any(path).kind].append(Found(path, Provenance()))
-        except (AttrtoolError, OSError, msgspec.ValidationError) as error:
-            folder.warn(
-                f"Left out: {error}"
-                if isinstance(error, AttrtoolError)
-                else f"Left out: {path}: {getattr(error, 'strerror', error)}"
-            )
+        except AttrtoolError as error:
+            folder.warn(f"Left out: {error}")
+        except (OSError, msgspec.ValidationError) as error:
+            folder.warn(f"Left out: {path}: {getattr(error, 'strerror', error)}")
     for entries in found.values():
         entries.sort(key=lambda entry: -entry.path.stat().st_mtime_ns)
     return found

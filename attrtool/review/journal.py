@@ -9,13 +9,13 @@ from attrtool import names
 from attrtool.inputs.labels import NONE, Label, append_labels, read_labels
 from attrtool.pages.photos import Photo
 from attrtool.pipeline.work import LABELS
-from attrtool.review.job import Job, Labels
+from attrtool.review.work_folder import Labels, WorkFolder
 
 
 class Journal:
     """A labels.csv that other processes and a person may change at any time. Rows for other photos are left alone."""
 
-    def __init__(self, job: Job, lock: FileLock) -> None:
+    def __init__(self, job: WorkFolder, lock: FileLock) -> None:
         self.path, self._job, self._lock = job.folder / LABELS, job, lock
         classes = [*job.classes, NONE]
         self._spellings = {names.key(name): name for name in classes} | {name: name for name in classes}

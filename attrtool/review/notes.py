@@ -9,7 +9,6 @@ import msgspec
 from filelock import FileLock
 
 from attrtool import files
-from attrtool.errors import AttrtoolError
 
 
 @dataclass
@@ -31,10 +30,7 @@ class Notes:
 
 def read_notes(path: Path) -> Notes:
     """Return the notes, which are empty before the first review."""
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Notes) if path.exists() else Notes()
-    except msgspec.DecodeError as error:
-        raise AttrtoolError(f"{path}: truncated or damaged; remove it, which loses no label") from error
+    return files.read_note(path, Notes, "remove it, which loses no label")
 
 
 @contextmanager

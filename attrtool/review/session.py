@@ -14,9 +14,9 @@ from attrtool.inputs.boxes import box_text
 from attrtool.inputs.labels import NONE
 from attrtool.review.bursts import first_shots
 from attrtool.review.estimate import Estimate, estimate
-from attrtool.review.job import Job, Labels, Opinion
 from attrtool.review.journal import Journal
 from attrtool.review.notes import Check, editing_notes, read_notes
+from attrtool.review.work_folder import Labels, Opinion, WorkFolder
 from attrtool.stages.ownership import NOTES
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ class Accuracy:
 class Session:
     """All tabs share one. A photo is its number in the job, and a burst is asked about through its first shot."""
 
-    def __init__(self, job: Job, seed: int = 0) -> None:
+    def __init__(self, job: WorkFolder, seed: int = 0) -> None:
         self.job, self.count = job, len(job.groups)
         hidden = job.folder / NOTES
         self._lock, self._notes = FileLock(hidden / "review.lock"), hidden / "review.json"

@@ -1,8 +1,8 @@
-"""The job that `run` left in a work folder, with its real model."""
+"""The job that `run` left in a work folder, and what its model makes of the photos."""
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -27,17 +27,22 @@ from attrtool.prediction import sorting, views
 from attrtool.prediction.answers import Answer, answer, doubts, verdicts, with_failures
 from attrtool.prediction.classifier import Classifier
 from attrtool.prediction.regions import RegionFinder
-from attrtool.review.job import Labels, Record
 from attrtool.settings.answers import Choices
 from attrtool.settings.photos import ListingSettings
 from attrtool.stages import ownership
 
-_REASONS, _REGION_SIDE = 4, 448
+Labels = Mapping[int, str]  # a class's name, or NONE, by photo
+
+REGION_SIDE = 448  # pixels of a photo in which places are sought
+_REASONS = 4
 _ENCODING = threading.Lock()  # or each request would load the encoder for itself
 
 
 class WorkFolder:
-    """Implements `Job`. It reads all that it needs at once, so another `run` can't disturb it."""
+    """A work folder's photos: first those to sort, and then the `examples`, which came with a class.
+
+    It reads all that it needs at once, so another `run` can't disturb it.
+    """
 
     def __init__(self, folder: Path, choices: Choices) -> None:
         sources = work.read_sources(folder)
@@ -65,18 +70,21 @@ class WorkFolder:
         self._with_classes = lru_cache(1)(lambda new: self._model.with_classes(new, choices.device)[0])
 
     def describe(self, name: str) -> Description:
+        """Return a class's description, which is empty for a class known by its name alone."""
         return describe(self._model.associations, self.classes.index(name)) if name in self.classes else Description()
 
     def digest(self, photo: int) -> int | None:
+        """Return the digest that a photo to sort had when it was encoded, if that is known."""
         return None if self.rows.file_digests is None else int(self.rows.file_digests[photo])
 
-    def learn(self, labels: Labels) -> "Sorting":
+    def learn(self, labels: Labels) -> "Opinion":
+        """Fit the model on these labels, in place of any earlier ones."""
         # Of two copies of one photo, the one that was labelled last counts, as in `run`.
         last = {self._digests[row]: row for row in labels if row < len(self._digests)}
         changes = dict.fromkeys(self._taught, "") | {row: labels[row] for row in last.values()}
         new = tuple(sorted(set(changes.values()) - {*self.classes, NONE, ""}))
         model = self._with_classes(new) if new else self._model
-        return Sorting(
+        return Opinion(
             self, augmenting.relabelled(model, self.rows, changes, self.choices.device) if changes else model
         )
 
@@ -90,11 +98,11 @@ class WorkFolder:
             self.photos, self.names = self.photos + photos, self.names + shown
 
 
-class Sorting:
-    """Implements `Opinion`."""
+class Opinion:
+    """What a model makes of each photo to sort: its `best` class, that class's score, `unknown` and the verdict."""
 
     def __init__(self, job: WorkFolder, model: Model) -> None:
-        self._job, self._model = job, model
+        self._job, self.model = job, model
         self._classifier = Classifier(model, "all", job.choices)
         chances, self.unknown = self._classifier.scores(job.rows)
         self.classes = [model.classes[row] for row in self._classifier.candidates]
@@ -102,27 +110,31 @@ class Sorting:
         self.verdicts = verdicts(self.scores, self.unknown)
 
     def worth_asking(self, count: int, eligible: Mask) -> Indices:
+        """Return at most `count` of the eligible photos, those whose labels would teach most first."""
         doubt = doubts(self.scores, self.unknown)
-        return self._model.scorers[-1].worth_asking(self._model, self._job.rows, doubt, eligible, count)
+        return self.model.scorers[-1].worth_asking(self.model, self._job.rows, doubt, eligible, count)
 
-    def explain(self, photo: int, top: int, regions: bool = False) -> Record:
+    def explain(self, photo: int, top: int, regions: bool = False) -> Answer:
+        """Return a photo's likeliest classes with their reasons. Finding their `regions` runs an encoder."""
         record = next(answer(self._classifier, self._job.rows.take(np.array([photo])), top, _REASONS))
-        if regions and (finder := RegionFinder.of(self._model, self._job.choices.device)):
+        if regions and (finder := RegionFinder.of(self.model, self._job.choices.device)):
             path, box = self._job.photos[photo]
             with _ENCODING:
-                finder.mark(record["classes"], open_image(path, _REGION_SIDE, box))
-        return dict(record)
+                finder.mark(record["classes"], open_image(path, REGION_SIDE, box))
+        return record
 
     def write_spreadsheet(self, path: Path) -> None:
         views.write(self._answers(self._job.rows), "csv", path)
 
     def save(self) -> Path:
+        """Bring the work folder's own spreadsheet up to date, and return its path."""
         path = self._job.folder / work.PREDICTIONS
         with ownership.locked(ownership.lock_of(path)), ownership.writing(path):
             self.write_spreadsheet(path)
         return path
 
     def sort_into(self, folder: Path) -> None:
+        """Link or copy each photo into the folder of its class."""
         rows, photos = self._job.rows, self._job.photos
         located = replace(rows, paths=[str(photo.path) for photo in photos[: len(rows.labels)]])
         sorting.sort_into(folder, self._answers(located))

@@ -56,11 +56,7 @@ def lock_of(result: Path) -> Path:
 
 def receipt_of(result: Path) -> Receipt:
     """Return a result's receipt, which is empty if there is none."""
-    note = _note(result, "json")
-    try:
-        return msgspec.json.decode(note.read_bytes(), type=Receipt) if note.exists() else Receipt()
-    except msgspec.MsgspecError as error:
-        raise AttrtoolError(f"{note}: truncated or damaged; remove it, or choose another work folder") from error
+    return files.read_note(_note(result, "json"), Receipt)
 
 
 def is_own(result: Path) -> bool:

@@ -36,11 +36,8 @@ def _save_answers(answers: Any, path: Path, settings: PredictSettings) -> None:
     from attrtool.prediction import sorting, views
 
     answers = list(answers) if settings.sort_into else answers
-    log.info(
-        "%s%s",
-        "" if str(path) == "-" else f"{path}: ",
-        views.tally(views.write(answers, settings.format or "jsonl", path)),
-    )
+    tally = views.tally(views.write(answers, settings.format or "jsonl", path))
+    log.info("%s", tally if str(path) == "-" else f"{path}: {tally}")
     if settings.sort_into:
         sorting.sort_into(settings.sort_into, answers)
         log.info("sorted into %s", settings.sort_into)
