@@ -1,8 +1,8 @@
 """attrtool for notebooks and programs (docs/python.md). Each function calls the stages that the commands call."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,7 @@ from attrtool.model import Model
 from attrtool.pipeline import recipe as recipes
 from attrtool.pipeline import running
 from attrtool.prediction.answers import Answer
-from attrtool.settings import Settings
+from attrtool.settings import Recipe, Settings
 from attrtool.settings.answers import PredictSettings, ZeroShotSettings
 from attrtool.settings.photos import ExtractionSettings, ListingSettings
 from attrtool.settings.run import NAMES as RUN_OPTIONS
@@ -29,14 +29,16 @@ from attrtool.settings.training import OptimizeSettings, TrainingSettings
 __all__ = ["Answer", "Articles", "Associations", "AttrtoolError", "Features", "Model", "load"]
 __all__ += ["articles", "augment", "encode", "evaluate", "extract", "features", "mine", "predict", "run", "train"]
 
-Recipe = Literal["default", "paper"]
 S = TypeVar("S", bound=Settings)
 
 
 def _check(options: Mapping[str, Any], *known: type[Settings]) -> None:
-    names.require(
-        list(options), sorted({"seed", *(name for settings in known for name in settings.options())}), "options"
-    )
+    _require(options, {"seed", *(name for settings in known for name in settings.options())})
+
+
+def _require(options: Mapping[str, Any], known: Collection[str]) -> None:
+    for name in [name for name in options if name not in known]:
+        raise AttrtoolError(f"options: unknown name {name!r}; the nearest is {names.nearest(name, known, 0)!r}")
 
 
 def _settings(kind: type[S], recipe: Recipe, options: Mapping[str, Any]) -> S:
@@ -128,11 +130,10 @@ def run(
 ) -> Model:
     """Do what `attrtool run` does, and return the model. The keywords are its options."""
     sources = [articles] if isinstance(articles, Path | str) else articles
-    given: dict[str, Any] = {
-        key: Path(options.pop(key)) for key in ("classes", "unseen", "shots", "titles", "unlabelled") if key in options
-    }
+    inputs = ("classes", "unseen", "shots", "titles", "unlabelled")
+    given: dict[str, Any] = {key: Path(path) for key in inputs if (path := options.pop(key, None)) is not None}
     given |= {key: options.pop(key) for key in ("recipe", "seed", "device") if key in options}
-    names.require(list(options), sorted(RUN_OPTIONS), "options")
+    _require(options, RUN_OPTIONS)
     request = recipes.Request(
         images=list(map(Path, images)),
         articles=[

@@ -37,7 +37,7 @@ def test_run_and_the_single_calls_give_the_command_s_model(cli, toy, texts, feat
     given = {"articles": toy / "articles", "unseen": toy / "unseen.txt", "text_encoder": "none", "epochs": 2}
     options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
     cli("run", *options, toy / "features.npz", "--recipe", recipe, "-o", tmp_path / "command")
-    whole = api.run(toy / "features.npz", output=tmp_path / "api", recipe=recipe, **given)
+    whole = api.run(toy / "features.npz", output=tmp_path / "api", recipe=recipe, shots=None, **given)
     associations = api.mine(api.articles(texts), toy.unseen, text_encoder=None, recipe=recipe)
     by_steps = api.train(associations, features, recipe=recipe, epochs=2)
     assert by_steps.detector.predictor == {"default": "prototype", "paper": "network"}[recipe]
@@ -71,7 +71,17 @@ def test_bad_input_is_named(model, features):
         (lambda: api.predict(model, api.features(np.ones((1, 5)))), "5 features an image"),
         (lambda: api.predict(model, features, unseen_share=1), "between 0 and 1"),
         (lambda: api.predict(model, features, explian=True), "nearest is 'explain'"),
+        (lambda: api.predict(model, features, Explain=True), "nearest is 'explain'"),
+        (lambda: api.predict(model, features, associations="binry"), "not one of continuous, binary"),
+        (lambda: api.augment(model, features, method="auto-encoder"), "not one of prototype, autoencoder"),
+        (lambda: api.augment(model, features, recipe="papers"), "not one of default, paper"),
         (lambda: api.articles({"otter": " "}), "otter"),
     ):
         with pytest.raises(api.AttrtoolError, match=message):
             call()
+
+
+def test_extract_can_leave_the_folders_names_unread(colours, tiny):
+    options = {"backbone": tiny().name, "size": 32}
+    assert len(api.extract(colours, **options).classes) == 8
+    assert api.extract(colours, no_classes=True, **options).classes == []

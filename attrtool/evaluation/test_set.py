@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from attrtool import names
-from attrtool.arrays import Indices
+from attrtool.arrays import Indices, Mask
 from attrtool.artifacts.features import Features
 from attrtool.errors import AttrtoolError
 from attrtool.evaluation.copies import copies_of
@@ -42,6 +42,11 @@ def class_rows(model: Model, data: Photos) -> Indices:
     return np.array([*names.positions(data.classes, model.classes), -2])[data.labels]
 
 
+def has_had(model: Model, data: Features) -> Mask:
+    """Return the images that the model was fitted on, and the copies of its shots."""
+    return known_by(model.fitted, data) | copies_of(model.shots.rows, data)
+
+
 def scorable(model: Model, photos: Photos, among: str, device: str = "auto") -> EvaluationSet:
     """Return the images of the `seen`, the `unseen` or `all` classes that may be scored."""
     wanted, what = model.among(among), "a known class" if among == "all" else f"the {among} classes"
@@ -49,7 +54,7 @@ def scorable(model: Model, photos: Photos, among: str, device: str = "auto") -> 
     left_out = {photos.classes[label]: "the model lacks the class" for label in np.unique(photos.labels[rows == -1])}
     chosen = np.flatnonzero(np.append(wanted, [False, False])[rows])
     data = model.features_of(photos.take(chosen), device)
-    fitted, rows = known_by(model.fitted, data) | copies_of(model.shots.rows, data), class_rows(model, data)
+    fitted, rows = has_had(model, data), class_rows(model, data)
     fresh = np.flatnonzero(~fitted)
     for row in np.setdiff1d(rows, rows[fresh]):
         left_out[model.classes[row]] = "the model was fitted on all its images"

@@ -87,6 +87,7 @@ class _Vocabulary(Struct):
 
 SCHEMAS: dict[str, type[Struct]] = {
     "zero-shot": _ZeroShot,
+    "accuracy": _ZeroShot,
     "generalized": _Generalized,
     "attributes": _Attributes,
     "few-shot": _FewShot,

@@ -13,7 +13,7 @@ from attrtool.arrays import Indices, Mask, Matrix
 from attrtool.artifacts.features import Features
 from attrtool.errors import AttrtoolError
 from attrtool.evaluation import attributes, recognition
-from attrtool.evaluation.test_set import EvaluationSet, class_rows
+from attrtool.evaluation.test_set import EvaluationSet, class_rows, has_had
 from attrtool.methods.pairing import known_by
 from attrtool.model import Model
 from attrtool.prediction.classifier import Classifier
@@ -45,7 +45,7 @@ class SampledEvaluation:
     files: list[Path]  # each row's photo, if the folder says where they are
     numbers: Indices  # each row's place in the file
     truth: Indices  # its class in the model, or a negative number
-    fresh: Mask  # the model was not fitted on it
+    fresh: Mask  # the model was fitted neither on it nor on a copy
     total: int  # rows in the file
     all_unseen: bool  # no image of an unseen class was left out of the sample
     held_out: bool  # some image of a seen class was not fitted on
@@ -69,27 +69,29 @@ def try_model(folder: Folder, choices: Choices) -> SampledEvaluation | None:
     numbers = np.union1d(*(spread(np.flatnonzero(side), rows, rng, MOST_ROWS) for side in (of_unseen, ~of_unseen)))
     data = features.take(numbers)
     data = replace(data, matrices=[replace(part, values=part.values[:]) for part in data.matrices])
+    fresh = {model_path: ~has_had(each, data) for model_path, each in folder.models.items()}
+    own = fresh[folder.paths["model"]]
     sampled = SampledEvaluation(
         path=path,
         data=data,
         files=folder.files_of(data),
         numbers=numbers,
         truth=rows[numbers],
-        fresh=_fresh(model, data),
+        fresh=own,
         total=len(rows),
         all_unseen=bool(of_unseen.sum() <= MOST_ROWS),
-        held_out=bool(len(_test_set(model, data, ~model.unseen).truth)),
+        held_out=bool(len(_test_set(model, data, own, "seen").truth)),
         scores=np.concatenate(list(model.presences(data, choices.device))),
     )
     for model_path, each in folder.models.items():
-        test = _test_set(each, data, each.unseen)
+        test = _test_set(each, data, fresh[model_path], "unseen")
         try:
             if len(test.truth):
                 classifier = Classifier(each, np.flatnonzero(each.unseen), choices)
                 sampled.zero_shot[model_path] = recognition.zero_shot(classifier, test)
         except AttrtoolError as error:
             folder.warn(f"{model_path.name} has no accuracy on unseen classes: {error}.")
-    if len((test := _test_set(model, data, model.unseen | True)).truth):
+    if len((test := _test_set(model, data, own, "all")).truth):
         sampled.attributes = attributes.evaluate(model, test, choices)
         sampled.test = _test(sampled, model, choices)
     return sampled
@@ -108,7 +110,7 @@ def _best_features(folder: Folder, model: Model) -> tuple[Path, Features] | None
             continue
         if (count := len(features.labels)) and (folder.features_given or not (features.columns or features.shard)):
             probes = features.take(np.unique(np.linspace(0, count - 1, _PROBES).astype(int)))
-            scorable = _fresh(model, probes) & (class_rows(model, probes) >= 0)
+            scorable = ~known_by(model.fitted, probes) & (class_rows(model, probes) >= 0)
             suitable.append(((scorable.mean() * count, count), path, features))
     return max(suitable, key=lambda entry: entry[0])[1:] if suitable else None
 
@@ -122,13 +124,9 @@ def spread(rows: Indices, labels: Indices, rng: np.random.Generator, most: int, 
     return shuffled[np.argsort(turns, kind="stable")[: min(most, (turns < (each or most)).sum())]]
 
 
-def _fresh(model: Model, data: Features) -> Mask:
-    return ~known_by(model.fitted, data)
-
-
-def _test_set(model: Model, data: Features, wanted: Mask) -> EvaluationSet:
+def _test_set(model: Model, data: Features, fresh: Mask, among: str) -> EvaluationSet:
     rows = class_rows(model, data)
-    chosen = np.flatnonzero(np.append(wanted, [False, False])[rows] & _fresh(model, data))
+    chosen = np.flatnonzero(np.append(model.among(among), [False, False])[rows] & fresh)
     return EvaluationSet(data.take(chosen), rows[chosen], {})
 
 

@@ -6,8 +6,11 @@ Every command imports all of this, so it must import no library.
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
+from attrtool.errors import UsageError
+
+Recipe = Literal["default", "paper"]
 T = TypeVar("T")
 
 
@@ -62,13 +65,23 @@ class Settings:
     @classmethod
     def of(cls, recipe: str = "default", **given: Any) -> Self:
         """Return a recipe's settings, overridden by those of `given` that this class has."""
+        _require_choice("recipe", recipe, Recipe)
         values = {}
         for name, option in cls.options().items():
             if name in given:
                 values[name] = option.parse(given[name]) if option.parse else given[name]
             elif recipe == "paper" and option.paper is not None:
                 values[name] = option.paper
+        for one in fields(cls):
+            _require_choice(one.name, values.get(one.name), one.type)
         return cls(**values)
+
+
+def _require_choice(name: str, value: Any, hint: Any) -> None:
+    """Refuse a word that a Literal lacks. The commands have checked already, but a program's typo would pass."""
+    choices = [word for part in (hint, *get_args(hint)) if get_origin(part) is Literal for word in get_args(part)]
+    if choices and value not in (*choices, None):
+        raise UsageError(f"{name}: {value!r} is not one of {', '.join(choices)}")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -276,3 +276,17 @@ def test_a_long_sentence_is_cut_around_its_word():
 def test_classes_that_would_read_alike_keep_their_names():
     assert shown_names(["001.Sooty_Tern"]) == {"001.Sooty_Tern": "Sooty Tern"}
     assert list(shown_names(["1.crane", "2.crane"]).values()) == ["1.crane", "2.crane"]
+
+
+def test_a_saved_accuracy_has_its_figure(cli, report, work):
+    cli("evaluate", "accuracy", work / "model.h5", work / "features.h5", "-o", work / "all.json")
+    assert "Figure of the accuracy protocol" in report(work).section("experiments")
+
+
+def test_copies_of_the_shots_are_no_more_tested_than_by_evaluate(cli, report, work, tmp_path):
+    save_shots(work, tmp_path / "shots.h5")
+    shots = Features.load(tmp_path / "shots.h5")
+    replace(shots, matrices=[FeatureMatrix(1.001 * shots.read())]).save(tmp_path / "copies.h5")
+    cli("augment", work / "model.h5", tmp_path / "copies.h5", "-o", work / "taught.h5")
+    figures = evaluated(cli, "zero-shot", work / "taught.h5", work / "features.h5")
+    assert figures["fitted"] and f"Top-1 on {figures['images']} images" in report(work).section("figures")
