@@ -59,3 +59,4 @@ def review(work: Path, port: int, count: int | None, device: str, seed: int) -> 
         threading.Event().wait()
     if (fit := session.caught_up()).labels:
         log.info("Your answers are in %s, and %s has them too.", session.journal.path, fit.opinion.save())
+        log.info("%s takes them only when you repeat your `attrtool run` command.", work / "model.h5")

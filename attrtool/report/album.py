@@ -13,19 +13,23 @@ import numpy as np
 from attrtool import progress
 from attrtool.arrays import Indices, Matrix
 from attrtool.inputs.boxes import WHOLE
-from attrtool.inputs.images import UnreadableImage, file_digests
+from attrtool.inputs.images import UnreadableImage, file_digests, open_image
+from attrtool.model import Model
 from attrtool.pages.photos import Photo, shrunk
 from attrtool.prediction.answers import answer
+from attrtool.prediction.regions import RegionFinder
 from attrtool.report.glossary import excerpt
 from attrtool.report.sampled_evaluation import SampledEvaluation, spread
 from attrtool.review.session import Session
+from attrtool.review.work_folder import REGION_SIDE
 
 MOST_MISTAKES, MOST_NEW, MOST_EXAMPLES, MOST_FOR_ATTRIBUTES = 1000, 600, 600, 1200
+MOST_MARKED = 12  # of the mistakes, and of the new photos: as many as the page shows at first
 _PER_CLASS, _PER_ATTRIBUTE, _RANKED, _REASONS = 3, 3, 3, 4
 _PIXELS, _SIDES, _MINOR_SIDE, _QUALITY, _THREADS = 10**8, (224, 800), 160, 55, 8
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Entry:
     """A photo of the page. Classes are rows of the page's list of them."""
 
@@ -35,6 +39,7 @@ class Entry:
     place: int | None = None  # the class that a new photo was sorted into; -1 for none
     classes: list[dict[str, Any]] = field(default_factory=list)  # the likeliest, with their reasons
     url: str = ""
+    is_marked: bool = False  # its reasons have their regions
 
 
 class Album:
@@ -42,7 +47,7 @@ class Album:
 
     def __init__(self, classes: list[str], seed: int) -> None:
         self.entries: list[Entry] = []
-        self._rows = {name: row for row, name in enumerate(classes)}
+        self._classes, self._rows = classes, {name: row for row, name in enumerate(classes)}
         self._rng = np.random.default_rng(seed)
         self._files: list[tuple[Entry, Photo, int | None]] = []  # with the digest that the file must have
         self._of_sample: dict[int, int] = {}  # rows of the sample, and their places among the entries
@@ -108,6 +113,17 @@ class Album:
         with ThreadPoolExecutor(_THREADS) as pool:
             list(progress.track(pool.map(make, range(len(self._files))), "pictures", len(self._files), "photo"))
         return [entry.name for entry, _, _ in self._files if not entry.url]
+
+    def mark_places(self, entries: Iterable[Entry], model: Model, device: str) -> None:
+        """Give regions to the reasons of the first of these entries. Each costs a run of the model's encoder."""
+        first = [entry for entry in entries if entry.url][:MOST_MARKED]
+        if not (first and (finder := RegionFinder.of(model, device))):
+            return
+        photos = {entry: photo for entry, photo, _ in self._files}
+        for entry in progress.track(first, "places", len(first), "photo"):
+            ranked = [{"name": self._classes[own["row"]], "because": own["because"]} for own in entry.classes]
+            finder.mark(ranked, open_image(photos[entry].path, REGION_SIDE, photos[entry].box))
+            entry.is_marked = True
 
     def _sampled_place(self, sampled: SampledEvaluation, row: int) -> int:
         if row not in self._of_sample:

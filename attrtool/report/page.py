@@ -1,6 +1,7 @@
 """The report: one HTML page that holds its own style, script, figures and photos."""
 
 import base64
+import logging
 from collections import Counter
 from pathlib import PurePath
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from attrtool import names
 from attrtool.artifacts.topics import Topics
+from attrtool.errors import AttrtoolError
 from attrtool.pages import document
 from attrtool.pages.classes import is_web_address
 from attrtool.report import figures, glossary
@@ -22,6 +24,8 @@ from attrtool.report.results import Result, gather
 from attrtool.report.sampled_evaluation import SampledEvaluation, try_model
 from attrtool.review.session import Session
 from attrtool.settings.answers import Choices
+
+log = logging.getLogger(__name__)
 
 _TOPIC_WORDS = 10
 _SCRIPTS = ("lists.js", "cards.js", "vocabulary.js")
@@ -39,7 +43,7 @@ def render(folder: Folder, choices: Choices, review: Session | None = None) -> s
     classes = list(dict.fromkeys([*classes, *(review.fit.opinion.classes if review else ())]))
     class_cards = cards(folder, classes, test or None, review)
     attributes = glossary.glossary(folder, attribute_result.figures if attribute_result else None)
-    album = _album(folder, classes, sampled, review, attributes, choices.seed)
+    album = _album(folder, classes, sampled, review, attributes, choices)
 
     templates = _environment({name: card.shown for name, card in zip(classes, class_cards, strict=True)})
     return document.fill(
@@ -88,10 +92,10 @@ def _album(
     sampled: SampledEvaluation | None,
     review: Session | None,
     attributes: list[dict[str, Any]],
-    seed: int,
+    choices: Choices,
 ) -> Album:
     """Return all photos of the page, and give each attribute its own, with whether their classes have it."""
-    album = Album(classes, seed)
+    album = Album(classes, choices.seed)
     if sampled:
         album.add_labelled(sampled)
     if review:
@@ -105,7 +109,25 @@ def _album(
             f"{len(lost):,} photos have moved or changed since their features were made, such as "
             f"{names.listed(lost[:1])}, and have no picture; --images says where they are."
         )
+    try:
+        _mark_places(album, classes, sampled, review, choices.device)
+    except AttrtoolError as error:  # all else on the page needs no encoder
+        log.warning("the places of the reasons are not marked: %s", error)
     return album
+
+
+def _mark_places(
+    album: Album, classes: list[str], sampled: SampledEvaluation | None, review: Session | None, device: str
+) -> None:
+    """Mark the photos that head the page's two lists, in the order of cards.js."""
+    if sampled and (test := sampled.test):
+        mistakes = [entry for entry in album.entries if entry.standing == "wrong"]
+        mistakes.sort(key=lambda entry: (test.figures["per_class"][classes[entry.truth]], entry.truth))
+        album.mark_places(mistakes, test.classifier.model, device)
+    if review:
+        album.mark_places(
+            [entry for entry in album.entries if entry.place is not None], review.fit.opinion.model, device
+        )
 
 
 def _environment(shown: dict[str, str]) -> jinja2.Environment:

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 import shutil
 from pathlib import Path
 from unittest import mock
@@ -14,6 +15,7 @@ from attrtool.inputs import pictures
 from attrtool.inputs.photo_folders import Folder
 from attrtool.model import Model
 from attrtool.pipeline import demo_data
+from attrtool.report import album
 from tests.pipeline.folders import assert_same_model, stamps, written
 
 
@@ -163,3 +165,27 @@ def test_a_missing_gpu_is_refused_at_once_or_else_by_the_first_network(sort, job
     monkeypatch.setattr(devices, "expects_gpu", lambda name: name != "cpu")
     assert "cuda:99 is missing" in sort("--device=cuda:99", status=1).stderr
     assert Path("work/assoc.h5").exists() and not Path("work/unlabelled.h5").exists()
+
+
+def test_the_report_marks_the_places_of_its_first_photos_as_predict_does(cli, reading, job, monkeypatch):
+    def photos():
+        said = cli("report", "work", "-o", "report.html").stderr
+        return json.loads(re.search(r'id="data">(.*?)</script>', Path("report.html").read_text())[1])["photos"], said
+
+    def regions(entry):
+        return {reason["attribute"]: reason.get("region") for reason in entry["because"]}
+
+    weights = shutil.copytree(reading[1], Path("weights"))
+    given = ["images", "--articles=articles", "--unseen=unseen.txt", "--unlabelled=unsorted"]
+    cli("run", *given, "--backbone", weights, *reading[2:], "-o", "work")
+    monkeypatch.setattr(album, "MOST_MARKED", 3)
+    marked = [photo for photo in photos()[0] if photo["is_marked"]]
+    assert [photo["standing"] == "wrong" for photo in marked] == [True] * 3 + [False] * 3
+    paths = [Path("images" if photo["standing"] == "wrong" else "", photo["name"]) for photo in marked]
+    drawn = records(cli, "work/model.h5", *paths, "--pictures=drawn", "--reasons=4", "--top=3")
+    ours, theirs = ([regions(entry) for one in side for entry in one["classes"]] for side in (marked, drawn))
+    assert any(ours) and ours == theirs
+
+    (weights / "config.json").write_text("{}")
+    unmarked, said = photos()
+    assert "are not marked" in said and not any(photo["is_marked"] for photo in unmarked)
