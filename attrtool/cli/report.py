@@ -42,18 +42,10 @@ def report(
     from attrtool.review.work_folder import WorkFolder
     from attrtool.settings.answers import Choices
 
-    sources = own.read_sources(work)
-    folder = read_folder(
-        work,
-        model=model,
-        features=features,
-        images=images or (Path(sources.images) if sources.images else None),
-        directory=Path(sources.directory) if sources.directory and not images else None,
-        usual_model=work / own.MODEL,
-        usual_features=Path(sources.features) if sources.features else None,
-    )
+    folder = read_folder(work, model, features, images)
     choices, review = Choices(device=device, seed=seed), None
-    if sources.unlabelled and folder.model and folder.paths["model"].resolve() == (work / own.MODEL).resolve():
+    is_own_model = folder.model and folder.paths["model"].resolve() == (work / own.MODEL).resolve()
+    if is_own_model and own.read_sources(work).unlabelled:
         try:
             review = Session(WorkFolder(work, choices), seed)
         except (AttrtoolError, OSError) as error:

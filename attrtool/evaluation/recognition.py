@@ -57,11 +57,14 @@ def accuracy(credits: Vector, labels: Indices) -> float:
     return round(float(metrics.per_class(credits, labels).mean()), 2)
 
 
-def _figures(classifier: Classifier, test: EvaluationSet, outcomes: Outcomes) -> dict[str, Any]:
+def figures(
+    classifier: Classifier, test: EvaluationSet, outcomes: Outcomes, confusions: int | None = _CONFUSIONS
+) -> dict[str, Any]:
+    """Return the accuracies, with so many of the commonest `confusions`, or all."""
     classes, truth = classifier.model.classes, outcomes.truth
     by_class = zip(np.unique(truth), metrics.per_class(outcomes.top1, truth), strict=True)
     wrong = truth != outcomes.answers
-    confusions = Counter(zip(truth[wrong].tolist(), outcomes.answers[wrong].tolist(), strict=True))
+    pairs = Counter(zip(truth[wrong].tolist(), outcomes.answers[wrong].tolist(), strict=True))
     return {
         **outcomes.accuracies(),
         **_names_alone(classifier, test),
@@ -72,7 +75,7 @@ def _figures(classifier: Classifier, test: EvaluationSet, outcomes: Outcomes) ->
         "per_class": {classes[row]: round(float(value), 2) for row, value in by_class},
         "confusions": [
             {"class": classes[row], "taken_for": classes[answer], "images": count}
-            for (row, answer), count in confusions.most_common(_CONFUSIONS)
+            for (row, answer), count in pairs.most_common(confusions)
         ],
     }
 
@@ -95,7 +98,7 @@ def unseen_candidates(model: Model, articles: Articles | None, test: EvaluationS
 
 def zero_shot(classifier: Classifier, test: EvaluationSet, protocol: str = "zero-shot") -> dict[str, Any]:
     """Return the accuracy on the test images, which for `zero-shot` are of unseen classes."""
-    return {"protocol": protocol, **_figures(classifier, test, classify(classifier, test))}
+    return {"protocol": protocol, **figures(classifier, test, classify(classifier, test))}
 
 
 def generalized(classifier: Classifier, test: EvaluationSet) -> dict[str, Any]:
@@ -116,7 +119,7 @@ def generalized(classifier: Classifier, test: EvaluationSet) -> dict[str, Any]:
         "unseen": unseen,
         "harmonic_mean": round(2 * seen * unseen / (seen + unseen), 2) if seen + unseen else 0.0,
         "area": round(float(np.trapezoid(*curve)) / 100, 2),
-        **_figures(classifier, test, outcomes),
+        **figures(classifier, test, outcomes),
         "curve": {
             side: values[shown].round(2).tolist() for side, values in zip(("seen", "unseen"), curve, strict=True)
         },

@@ -20,6 +20,7 @@ from attrtool.artifacts.vocabulary import Vocabulary
 from attrtool.errors import AttrtoolError
 from attrtool.kinds import load_any
 from attrtool.model import Model
+from attrtool.pipeline import work
 from attrtool.storage.headers import Provenance, is_hdf5, kind_in, read_document, read_kind
 
 log = logging.getLogger(__name__)
@@ -86,29 +87,22 @@ def has_unseen_shots(model: Model) -> bool:
     return bool(model.unseen[model.shots.of_classes().labels].any())
 
 
-def read_folder(
-    path: Path,
-    *,
-    model: Path | None = None,
-    features: Path | None = None,
-    images: Path | None = None,
-    directory: Path | None = None,
-    usual_model: Path | None = None,
-    usual_features: Path | None = None,
-) -> Folder:
-    """Return a folder's final model, and the artifacts that led to it. `run`'s own, the `usual`, break ties."""
-    folder = Folder(path=path, images=images, directory=directory, features_given=features is not None)
+def read_folder(path: Path, model: Path | None, features: Path | None, images: Path | None) -> Folder:
+    """Return a folder's final model, and the artifacts that led to it. What isn't named is as `run` had it."""
+    sources, folder = work.read_sources(path), Folder(path=path, images=images, features_given=features is not None)
+    if not images:
+        folder.images, folder.directory = (Path(one) if one else None for one in (sources.images, sources.directory))
     found = _survey(folder)
     if model:
         Model.require_kind(model, read_kind(model))
-    last = _found(model, read_document(model) or {}) if model else _final(found, usual_model)
+    last = _found(model, read_document(model) or {}) if model else _final(found, path / work.MODEL)
     if not (last or found["features"] or folder.evaluations):
         raise AttrtoolError(f"{path}: holds no artifact or evaluation; `attrtool run` and `attrtool demo` make some")
     if last:
         _choose(folder, found, last)
     folder.features = [features] if features else [entry.path for entry in found["features"]]
-    if not features and usual_features and usual_features.is_file():
-        folder.features += [] if any(map(usual_features.samefile, folder.features)) else [usual_features]
+    if not features and sources.features and (usual := Path(sources.features)).is_file():
+        folder.features += [] if any(map(usual.samefile, folder.features)) else [usual]
 
     folder.associations = folder.model.associations if folder.model else _load(folder, Associations)
     folder.vocabulary = None if folder.associations else _load(folder, Vocabulary)
@@ -149,7 +143,7 @@ def _inputs(provenance: Provenance) -> set[str]:
     return {digest for digests in provenance.inputs.values() for digest in digests}
 
 
-def _final(found: defaultdict[str, list[Found]], usual: Path | None) -> Found | None:
+def _final(found: defaultdict[str, list[Found]], usual: Path) -> Found | None:
     """Return an artifact of the latest stage, from which no other was made: the usual one, or else the newest."""
     entries = next((found[kind] for kind in _LINEAGE if found[kind]), [])
     used = {digest for entry in entries for digest in _inputs(entry.provenance)}

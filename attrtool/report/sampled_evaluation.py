@@ -1,7 +1,6 @@
 """Trying the folder's model on a bounded sample of its features."""
 
 import logging
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -33,7 +32,7 @@ class Test:
     classifier: Classifier
     rows: Indices  # of the sample
     guesses: Indices  # (rows,) the model's classes
-    figures: dict[str, Any]  # as `evaluate zero-shot` gives them, but with every confusion
+    figures: dict[str, Any]  # those of `evaluate zero-shot`, but with every confusion
 
 
 @dataclass(kw_only=True)
@@ -137,11 +136,5 @@ def _test(sampled: SampledEvaluation, model: Model, choices: Choices) -> Test | 
     if not len(rows := scorable[np.isin(sampled.truth[scorable], classifier.candidates)]):
         return None
     images = EvaluationSet(sampled.data.take(rows), sampled.truth[rows], {})
-    guesses = recognition.classify(classifier, images).answers
-    confusions = Counter(zip(images.truth.tolist(), guesses.tolist(), strict=True)).most_common()
-    every = [
-        {"class": model.classes[truth], "taken_for": model.classes[guess], "images": count}
-        for (truth, guess), count in confusions
-        if truth != guess
-    ]
-    return Test(classifier, rows, guesses, recognition.zero_shot(classifier, images) | {"confusions": every})
+    outcomes = recognition.classify(classifier, images)
+    return Test(classifier, rows, outcomes.answers, recognition.figures(classifier, images, outcomes, confusions=None))
