@@ -97,5 +97,6 @@ def sort_folder(
     # A labelled photo has spoken twice, in the evidence and as a member of its class.
     logits = (logits + shift) * (1 - trust * (1 - _SOFT + _TWICE * labelled))
     for_names = naming.say_of_texts(leads, labelled) * (evidence + (1 - even) * shift)
-    logits = naming.doubted(logits, members, for_names, cluster_shares @ members[loose], even, trust)
+    of_clusters = naming.cluster_leads(members, for_names, cluster_shares @ members[loose], even)
+    logits = naming.doubted(logits, of_clusters, evidence, trust)
     return Sorting(logits, trust * _LOOK * directions @ metric.T, trust * _LOOK * offsets + shift, trust)

@@ -6,9 +6,10 @@ from attrtool.arrays import Matrix, Vector, softmax
 from attrtool.methods.examples.shares import balance
 
 _CONTRAST = 2.5
-_NAMING = 2.0  # the log-odds of a cluster's name, for each logit of its photos' mean evidence
-_LEAD, _LEAST_LEAD = 0.5, 0.1  # what a cluster's present name gains, and the lead that it keeps whatever is against it
+_NAMING = 1.5  # the log-odds of a cluster's name, for each logit of its photos' mean evidence
+_LEAD, _LEAST_LEAD = 1.0, 0.1  # what a cluster's present name gains, and the lead that it keeps whatever is against it
 _LOAD = 1.5
+_LEAST_EVEN = 0.5  # even in a lopsided folder, a name that fits many clusters says less of each
 _BLIND, _INFORMED, _LEAST_SAY = 0.5, 3.2, 0.15  # by how many logits the best text beats the bare subject
 
 
@@ -40,15 +41,27 @@ def say_of_texts(leads: Vector, labelled: float) -> float:
     return max(labelled, float(np.interp(np.median(leads), (_BLIND, _INFORMED), (_LEAST_SAY, 1))))
 
 
-def doubted(logits: Matrix, members: Matrix, evidence: Matrix, loads: Vector, even: float, trust: float) -> Matrix:
-    """Cut the lead of each photo's best class over any other to the lead that its whole cluster has.
+def cluster_leads(members: Matrix, evidence: Matrix, loads: Vector, even: float) -> Matrix:
+    """Return the log-odds of each cluster's name against every other name, of (clusters, classes).
 
     `even` is how sure it is that each class has one cluster. A class whose members fill several clusters, by `loads`,
     is unlikely to be right about all of them.
     """
     names = np.float32(_NAMING) * cluster_means(members, evidence)
-    names += balance(names, np.ones(len(names), np.float32), 1, 1, even)
+    names += balance(names, np.ones(len(names), np.float32), 1, 1, max(even, _LEAST_EVEN))
     names += np.diag(-_LOAD * (1 - even) * np.log(np.maximum(loads / max(1, loads.mean()), 1)))
-    leads = np.maximum(np.diag(names)[:, None] - names + _LEAD, _LEAST_LEAD) / max(trust, 1e-3)
-    cut: Matrix = np.maximum(logits, logits.max(axis=1, keepdims=True) - leads[logits.argmax(axis=1)])
+    leads: Matrix = np.maximum(np.diag(names)[:, None] - names + _LEAD, _LEAST_LEAD)
+    return leads
+
+
+def doubted(logits: Matrix, of_clusters: Matrix, alone: Matrix, trust: float) -> Matrix:
+    """Cut the lead of each photo's best class over any other to the lead that its whole cluster has.
+
+    A text errs alike on all photos of a class, so many photos are little surer than one. As far as the clusters are not
+    trusted, a photo keeps the lead that it has `alone`.
+    """
+    best = logits.argmax(axis=1)
+    leads, own = of_clusters[best], np.take_along_axis(alone, best[:, None], 1) - alone
+    leads += (1 - trust) * np.maximum(own - leads, 0)
+    cut: Matrix = np.maximum(logits, logits.max(axis=1, keepdims=True) - leads)
     return cut
