@@ -22,9 +22,9 @@ _NOT_LOOKS = (
 _LEAST_VISIBLE = 0.33  # where the second kind is at 0 and the first at 1
 _LEAST_FOREIGN = 0.22  # text in another script lies nearer to 0
 _PLAINLY_VISIBLE = 0.6
-_WHITENING = 80  # a direction with 1/80 of the phrases' variance has that variance halved
-_HALF_WHITENING_AT = 200  # phrases; a few say little of what phrases share
-_UNDAMPED = 8  # phrases of a class
+_WHITENING = 80.0  # a direction with 1/80 of the phrases' variance has that variance halved
+_HALF_WHITENING_AT = 200.0  # phrases; a few say little of what phrases share
+_UNDAMPED = 8.0  # phrases of a class
 _SENTENCES, _MOST_SENTENCES = 0.6, 4  # their weight together, and their number
 _SENTENCES_FROM = 0.5  # the doubt of a name
 PHRASES_ALONE = 0.7  # the weight of phrases where the name says nothing
@@ -47,7 +47,8 @@ class Wording:
     bare: float = 0.0  # "gadwall"
     with_subject: float = 1.0  # "gadwall bird"
     other_name: float = 0.0  # "anas strepera"
-    phrases: float = 0.1
+    phrases: float = 0.0
+    cost: float = 0.0  # of a description's squared length
 
 
 @dataclass(kw_only=True)
@@ -69,18 +70,27 @@ class Captions:
         muted = self.muted[:, None] if mixed.any() else 1
         return np.asarray((1 - muted) * unit(mixed) + muted * self.subject, np.float32)
 
-    def weights(self, wording: Wording) -> Vector:
-        """Return the weight of each term."""
-        counts = np.bincount(self.owners, minlength=len(self.doubt))[self.owners]
+    def described(self, wording: Wording) -> tuple[Matrix, Matrix]:
+        """Return what each term adds to its class's vector, of (terms, width), and what each class's sentences add.
+
+        A long vector would win photos that don't show it. So the description pays for its squared length, in multiples
+        of the subject, and each part pays its share.
+        """
         # Long descriptions are damped by a root, so that one phrase more or less hardly moves the others.
-        counts = np.maximum(counts, _UNDAMPED)
-        of_classes = wording.phrases + self.doubt * (PHRASES_ALONE - wording.phrases)
-        return np.asarray(of_classes[self.owners] / np.sqrt(counts), np.float32)
+        counts = np.bincount(self.owners, minlength=len(self.doubt)).clip(_UNDAMPED)
+        weights = (wording.phrases + self.doubt * (PHRASES_ALONE - wording.phrases)) / np.sqrt(counts)
+        terms = weights[self.owners, None].astype(np.float32) * self.directions
+        whole = self.sentences + class_sums(terms, self.owners, len(self.doubt))
+
+        def paid(parts: Matrix, wholes: Matrix) -> Matrix:
+            return parts - np.outer(np.float32(wording.cost) * np.einsum("pw,pw->p", parts, wholes), self.subject)
+
+        return paid(terms, whole[self.owners]), paid(self.sentences, whole)
 
     def vectors(self, wording: Wording) -> Matrix:
         """Return each class's vector, of (classes, width)."""
-        terms = self.weights(wording)[:, None] * self.directions
-        vectors: Matrix = self.names(wording) + self.sentences + class_sums(terms, self.owners, len(self.doubt))
+        terms, sentences = self.described(wording)
+        vectors: Matrix = self.names(wording) + sentences + class_sums(terms, self.owners, len(self.doubt))
         return vectors
 
 

@@ -152,17 +152,17 @@ class CaptionScoring(Scoring):
         return added
 
     @cached_property
-    def _weights(self) -> Vector:
-        return self._scale * self._scorer.captions.weights(self._scorer.wording)
+    def _described(self) -> tuple[Matrix, Matrix]:
+        return self._scorer.captions.described(self._scorer.wording)
 
     def terms(self, row: Vector, columns: Indices) -> list[Terms]:
         captions, names, found = self._scorer.captions, self._scale * (self._names @ row), []
-        constant = self._scale * float(captions.subject @ row)
+        constant, (of_terms, of_sentences) = self._scale * float(captions.subject @ row), self._described
         for column in columns:
             label = self.candidates[column]
             own = slice(*np.searchsorted(captions.owners, [label, label + 1]))
-            contributions = self._weights[own] * (captions.directions[own] @ row)
-            sentences = self._scale * float(captions.sentences[label] @ row)
+            contributions = self._scale * (of_terms[own] @ row)
+            sentences = self._scale * float(of_sentences[label] @ row)
             whole = {"sentences": sentences} if sentences else {}
             presences = self._scorer.term_presence(row, own)
             found.append(

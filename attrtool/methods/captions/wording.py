@@ -7,6 +7,7 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, Vector, softmax, unit
 from attrtool.methods.captions.captions import PHRASES_ALONE, Captions, Wording
 
+_PHRASES, _COST = 0.2, 1.0
 _NEIGHBOURS = 3
 _PHOTOS_A_CLASS = 3  # in a sparser folder, neighbours are mostly of other classes
 _LEAST_GROUPS = 6
@@ -16,7 +17,7 @@ _SHARPNESS = 3.0  # the spread that logits are given before they become chances
 
 def usual(names_imply_subject: bool) -> Wording:
     """Return the wording for a job with no photos. A bare name misleads where it calls another picture to mind."""
-    return Wording(bare=1.0 if names_imply_subject else 0.0)
+    return Wording(bare=float(names_imply_subject), phrases=_PHRASES, cost=_COST)
 
 
 def chosen(start: Wording, captions: Captions, photos: Matrix, labels: Indices, joint: Matrix) -> Wording:
@@ -40,12 +41,13 @@ def chosen(start: Wording, captions: Captions, photos: Matrix, labels: Indices, 
 
 def _alternatives(start: Wording) -> list[Wording]:
     names = [
-        Wording(bare=bare, with_subject=with_subject, other_name=share * (bare + with_subject))
+        replace(start, bare=bare, with_subject=with_subject, other_name=share * (bare + with_subject))
         for bare, with_subject in ((1.0, 0.0), (1.0, 1.0), (0.0, 1.0))
         for share in (0.0, 0.5)
     ]
-    # The last is for made-up names, which look like any word that the tower does not know.
-    return [*names, replace(start, phrases=0.35), Wording(with_subject=0.0, phrases=PHRASES_ALONE)]
+    # For made-up names, which look like any word that the tower does not know.
+    nameless = replace(start, bare=0.0, with_subject=0.0, phrases=PHRASES_ALONE)
+    return [*names, replace(start, phrases=(start.phrases + PHRASES_ALONE) / 2), nameless]
 
 
 def _reciprocal_ranks(logits: Matrix, labels: Indices) -> Vector:

@@ -11,9 +11,10 @@ from attrtool.methods.examples.space import shrinking
 _ROUNDS = 5
 _FIRST = 1.5  # sharpens the pooled evidence, for the first guess at each class's members
 _LOOK = 17.0  # the weight of a photo's cosine to a class's members
+_RETOLD = 0.4  # the share of the pooled evidence that the looks, being learned from it, say again
 _BAR = 0.7  # that cosine speaks for the class above this share of its usual value
 _SPREAD = 0.6  # how much of it is shared with the neighbours
-_PHOTOS_AN_AXIS = 10  # so many photos are needed to tell one direction in which a class varies
+_PHOTOS_AN_AXIS = 10.0  # so many photos are needed to tell one direction in which a class varies
 _FEW_CLUSTERS = 3.5  # with so many, a folder is half trusted
 _LABEL_LEAD, _LABEL_PHOTOS = 3.5, 3.5  # a labelled photo's lead in logits, and how many unlabelled ones it is worth
 _SOFT, _TWICE = 1.2, 0.5  # the final temperature: where no class has labels, and how much less where all do
@@ -91,7 +92,8 @@ def sort_folder(
             metric = _metric(rows, members)
             mapped = rows @ metric
         likeness, directions, offsets = _looks(mapped, members)
-        logits = pooled + trust * _LOOK * (likeness + _SPREAD * (near.smooth(likeness, 1) - likeness))
+        likeness += _SPREAD * (near.smooth(likeness, 1) - likeness)
+        logits = (1 - trust * _RETOLD) * pooled + trust * _LOOK * likeness
     shift, even = folder.shifts(logits[loose])
     labelled = len(np.unique(labels[known])) / classes
     # A labelled photo has spoken twice, in the evidence and as a member of its class.

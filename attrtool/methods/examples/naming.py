@@ -6,6 +6,7 @@ from attrtool.arrays import Matrix, Vector, softmax
 from attrtool.methods.examples.shares import balance
 
 _CONTRAST = 2.5
+_INCUMBENT = 0.3  # deviations by which another name must fit a cluster better than its present one
 _NAMING = 1.5  # the log-odds of a cluster's name, for each logit of its photos' mean evidence
 _LEAD, _LEAST_LEAD = 1.0, 0.1  # what a cluster's present name gains, and the lead that it keeps whatever is against it
 _LOAD = 1.5
@@ -29,6 +30,7 @@ def renamed(members: Matrix, evidence: Matrix) -> Matrix:
     contrast = _CONTRAST * softmax(evidence).max(axis=1).mean() ** 2  # what is left of unsure texts is mostly noise
     left, sizes, right = np.linalg.svd(means)
     apart = left * (sizes / np.sqrt(1 + contrast * sizes**2 / (np.mean(sizes**2) + 1e-9))) @ right
+    apart += _INCUMBENT * apart.std() * np.eye(len(apart))
     return members[:, optimize.linear_sum_assignment(apart.T, maximize=True)[1]]
 
 

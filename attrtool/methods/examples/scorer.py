@@ -30,21 +30,21 @@ class ExampleScorer(Scorer):
     learned: Learned | None = None  # None until the model has a photo
 
     def scoring(self, model: Model, candidates: Indices, choices: Choices) -> Scoring:
-        return _Scoring(self.learned or fitting.fit(_job(model, [])), model, candidates, choices)
+        return _Scoring(self.learned or fitting.fit(job_of(model, [])), model, candidates, choices)
 
     def with_classes(self, model: Model, described: Indices, device: str = "auto") -> Self:
         unchanged = self.learned is None or (len(self.learned.shifts) == len(model.classes) and not len(described))
         return self if unchanged else self.with_examples(model)
 
     def with_examples(self, model: Model) -> Self:
-        return replace(self, learned=fitting.fit(_job(model, [model.shots.unlabelled])) if model.shots else None)
+        return replace(self, learned=fitting.fit(job_of(model, [model.shots.unlabelled])) if model.shots else None)
 
     def worth_asking(self, model: Model, features: Features, doubt: Vector, eligible: Mask, count: int) -> Indices:
         """Return up to `count` eligible rows of `features`, those whose labels would teach most first.
 
         `doubt` is the chance that each is named wrongly now.
         """
-        learned, rows = self.learned or fitting.fit(_job(model, [features.values])), []
+        learned, rows = self.learned or fitting.fit(job_of(model, [features.values])), []
         for matrix in features.values, model.shots.rows:
             rows += [learned.whitened(_split(model, matrix[block])) for block in blocks(matrix)]
         shots = len(model.shots.labels)
@@ -77,7 +77,7 @@ def _split(model: Model, rows: Matrix) -> list[Matrix]:
     return model.encoders.split(rows)
 
 
-def _job(model: Model, folders: list[Matrix | Rows]) -> fitting.Job:
+def job_of(model: Model, folders: list[Matrix | Rows]) -> fitting.Job:
     """Gather the model's labelled photos and these unlabelled ones."""
     sources, texts = [source for source in (model.shots.rows, *folders) if len(source)], _Texts(model)
     count, start = sum(map(len, sources)), 0
@@ -127,7 +127,7 @@ class _Scoring(Scoring):
             rows = np.asarray(folder[block], np.float32)
             logits = self._learned.logits(self._learned.see(_split(self.model, rows)), self._texts.read(rows)[0])
             theirs.append(rows[np.isin(logits.argmax(axis=1), self.candidates)])
-        self._use(fitting.fit(_job(self.model, [*theirs, batch.values]), self.candidates))
+        self._use(fitting.fit(job_of(self.model, [*theirs, batch.values]), self.candidates))
 
     def represent(self, rows: Matrix) -> Matrix:
         learned, parts = self._learned, []

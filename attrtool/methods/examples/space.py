@@ -12,10 +12,10 @@ from attrtool.methods.examples.neighbours import Index
 _WIDTH = 256
 _BLOCK_ROWS = 4096
 _USUAL_SPREAD = 0.2  # the variance of an encoder's unit rows
-_MERIT_POWER, _FEW_PAIRS = 3.0, 4
+_MERIT_POWER, _FEW_PAIRS = 3.0, 4.0
 _RARE = 0.5  # a class with less than this share of the mean count weighs less in the centre
-_PHOTOS_A_CLASS = 15  # a smaller folder is not believed to hold many classes
-_RIDGE, _RIDGE_ROWS = 0.8, 400  # whitening grows with the photos, up to 400 directions' worth
+_PHOTOS_A_CLASS = 15.0  # a smaller folder is not believed to hold many classes
+_RIDGE, _RIDGE_ROWS = 0.8, 400.0  # whitening grows with the photos, up to 400 directions' worth
 _PAIRS, _MOST_PAIRED = 3, 8192  # neighbours of each photo, and photos, that show how a class varies
 _DOUBT = 1.5  # photos at the centre that are added to each class's mean, so that a lone photo shows variation too
 

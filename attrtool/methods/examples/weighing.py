@@ -7,8 +7,8 @@ from attrtool.methods.examples.held_out import HeldOut
 from attrtool.methods.examples.portraits import GUESS, LIKING, PHOTOS, TEXT
 
 # A weight for each kind of evidence, in the order of `portraits`. It starts from its usual value.
-_USUAL = np.array([1.0, 0.0, 17.0, 0.0, 12.0, 12.0])
-_LEEWAY = np.array([0.25, 0.2, 4.0, 1.0, 8.0, 8.0])  # a standard deviation
+_USUAL_PHOTOS, _USUAL_GUESS = 17.0, 12.0
+_TEXT_LEEWAY, _LIKING_LEEWAY, _PHOTOS_LEEWAY, _HAVING_LEEWAY, _GUESS_LEEWAY = 0.25, 0.2, 4.0, 1.0, 8.0  # deviations
 _LOWEST = np.array([0.05, -np.inf, 3.0, -np.inf, 0.0, 0.0])
 _TEXT_BESIDE_PHOTOS = 0.7  # text and photos say partly the same, so text counts for less beside photos than alone
 _FEW_CLASSES = 1.4  # photos of few classes show little of how other classes differ from them
@@ -34,7 +34,7 @@ def biased_share(liking: Vector, own: Vector) -> float:
 
 def _usual_weights(held: HeldOut, truth: Indices, counts: Indices, biased: float) -> Vector:
     """Return the weights to expect of a job before its held-out photos are named."""
-    usual, pictured = _USUAL.copy(), counts > 0
+    usual, pictured = np.array([1, 0, _USUAL_PHOTOS, 0, _USUAL_GUESS, _USUAL_GUESS]), counts > 0
     usual[TEXT] -= (1 - _TEXT_BESIDE_PHOTOS) * pictured.mean()
     usual[LIKING] = -biased * usual[TEXT] * pictured.mean() ** 3  # the photos of some classes show it unfairly
     if not pictured.all():
@@ -74,7 +74,7 @@ def weigh(held: HeldOut, truth: Indices, counts: Indices, biased: float) -> Vect
     hidden = ~held.shown & ~lone
     odds = np.mean(counts == 0) / np.mean(counts > 0) * held.shown.sum() / max(hidden.sum(), 1)
     worth = np.where(hidden, min(odds, 1), np.where(held.shown, 1 / max(odds, 1), 1))
-    leeway = _LEEWAY.copy()
+    leeway = np.array([_TEXT_LEEWAY, _LIKING_LEEWAY, _PHOTOS_LEEWAY, _HAVING_LEEWAY, _GUESS_LEEWAY, _GUESS_LEEWAY])
     if hidden.any():  # only whole classes that were held out show what the guesses are worth
         usual[GUESS:] *= _TESTED_GUESSES
         leeway[GUESS:] *= _TESTED_GUESSES
