@@ -34,7 +34,7 @@ class Encoder(Protocol):
         """Turn (images, size, size, 3) bytes into (images, width)."""
 
     def embed_patches(self, squares: Array) -> Array:
-        """Turn the same into (images, patches, width), each patch pooled alone. Only where it `marks_places`."""
+        """Turn the same into (images, patches, width), each with its surroundings. Only if it `marks_places`."""
 
     def embed_texts(self, tokens: Indices) -> Matrix:
         """Turn (texts, positions) padded tokens into (texts, width). Only where it `reads_text`."""

@@ -1,5 +1,7 @@
 """The encoder of any backbone that transformers can load."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -7,6 +9,7 @@ from attrtool.arrays import Array, Indices, Matrix
 from attrtool.artifacts.features import Backbone
 from attrtool.encoders import backbones, devices, pretrained
 from attrtool.encoders.inference import FixedBatches, batch_size
+from attrtool.encoders.transformer import surroundings
 
 
 class LibraryEncoder:
@@ -40,6 +43,7 @@ class LibraryEncoder:
 
     def _patches(self, pixels: Tensor) -> Tensor:
         states = self._vision.output(pixels).last_hidden_state
+        states = states.new_tensor(surroundings(math.isqrt(states.shape[1]))) @ states
         return torch.as_tensor(self._vision.model.head(states.flatten(0, 1)[:, None])).view_as(states)
 
     def _texts(self, tokens: Tensor) -> Tensor:

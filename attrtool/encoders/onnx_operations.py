@@ -76,6 +76,9 @@ class _Graph:
     def only(self, tokens: str, place: int) -> str:
         return self._node("Gather", tokens, [place], axis=1)
 
+    def mixed(self, tokens: str, shares: str) -> str:
+        return self._node("MatMul", shares, tokens)
+
     def split(self, tokens: str, parts: int) -> list[str]:
         names = [f"value {len(self._nodes)}.{part}" for part in range(parts)]
         self._nodes.append(helper.make_node("Split", [tokens], names, axis=2, num_outputs=parts))

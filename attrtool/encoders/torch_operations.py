@@ -39,6 +39,9 @@ class TorchOperations:
     def only(self, tokens: Tensor, place: int) -> Tensor:
         return tokens[:, place, None]
 
+    def mixed(self, tokens: Tensor, shares: Tensor) -> Tensor:
+        return shares @ tokens.float()
+
     def split(self, tokens: Tensor, parts: int) -> list[Tensor]:
         return list(tokens.chunk(parts, 2))
 

@@ -4,11 +4,12 @@ They give what transformers gives, but start seconds sooner, and their products 
 projections are one product, layer scales are folded in, and a last block serves only the token that is read.
 """
 
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
 
-from attrtool.arrays import Array, Indices, Matrix, Vector
+from attrtool.arrays import Array, Indices, Matrix, Vector, softmax
 from attrtool.encoders.weights import Layer, Weights
 
 Tokens = Any  # (batch, tokens, width), in the form that the operations keep them in
@@ -46,6 +47,9 @@ class Operations(Protocol):
 
     def only(self, tokens: Tokens, place: int) -> Tokens:
         """Keep one token."""
+
+    def mixed(self, tokens: Tokens, shares: Tokens) -> Tokens:
+        """Replace each token by a weighted sum of all. `shares` is a constant of (tokens, tokens)."""
 
     def split(self, tokens: Tokens, parts: int) -> list[Tokens]:
         """Cut the width into equal parts."""
@@ -126,6 +130,16 @@ def _resized(positions: Matrix, side: int) -> Matrix:
     return resized
 
 
+@cache
+def surroundings(side: int) -> Matrix:
+    """Return the share of each patch in the surroundings of each, of (patches, patches): a bell one patch wide.
+
+    One patch alone is too small to tell a disease by.
+    """
+    along = softmax(-np.square(np.subtract.outer(np.arange(side), np.arange(side))) / 2)
+    return np.kron(along, along).astype(np.float32)
+
+
 class ClassTokenModel:
     """DINOv2 or ViT, whose feature is the class token. Raises KeyError for a variant with other layers."""
 
@@ -166,8 +180,9 @@ class Siglip:
         return self._head(run, run.attend(run.constant(self.query), key, value, self.blocks.heads))
 
     def patches(self, run: Operations, pixels: Any) -> Tokens:
-        """Pool each patch alone. Attention to a single token gives that token's value."""
-        return self._head(run, self._keys_and_values(run, pixels)[1])
+        """Pool each patch with those around it. Their shares take the place of the head's attention."""
+        values = self._keys_and_values(run, pixels)[1]
+        return self._head(run, run.mixed(values, run.constant(surroundings(self.embed.side))))
 
     def _keys_and_values(self, run: Operations, pixels: Any) -> list[Tokens]:
         return run.split(run.linear(self.blocks(run, self.embed(run, pixels)), self.key_and_value), 2)

@@ -1,4 +1,5 @@
 import json
+import math
 import shutil
 import socket
 from dataclasses import replace
@@ -115,13 +116,16 @@ def test_texts_are_those_of_transformers(tiny, kind, length):
 
 
 @torch.no_grad()
-def test_each_patch_is_pooled_alone(images, tiny):
+def test_each_patch_is_pooled_with_its_surroundings(images, tiny):
     backbone = choose(tiny("siglip").name)
     tower = hf.AutoModel.from_pretrained(backbone.name).vision_model
     states = tower(library_input(backbone, images, Image.BILINEAR)[:1]).last_hidden_state
     patches = embed_patches(backbone, Image.open(images.paths[0]), "cpu")
     assert patches.shape == (6, 6, 32)
-    assert cosines(patches[1, 2], tower.head(states[:, 8:9])[0].numpy()) > 0.999
+    bell = torch.tensor(
+        [math.exp(-((row - 1) ** 2 + (column - 2) ** 2) / 2) for row in range(6) for column in range(6)]
+    )
+    assert cosines(patches[1, 2], tower.head((bell / bell.sum() @ states)[:, None])[0].numpy()) > 0.999
     assert [backbones.marks_places(choose(tiny(kind).name)) for kind in ("siglip", "clip", "vit")] == [1, 0, 0]
 
 

@@ -6,7 +6,8 @@ from scipy.special import log_softmax
 
 from attrtool.arrays import Array, Matrix, Vector
 
-_BLUR = 1.0  # patches
+_SOFTER = 0.4  # a patch shows less than a photo, so its logits are scaled down
+_CLASS_BLUR = 1.0  # patches
 _CLASS_LEVEL, _PHRASE_LEVEL = 0.55, 0.7  # a region's edge, on the way from a map's median to its peak
 _FAINT = 8.0  # the deviation of a patch's bytes at which it counts half
 _OFF_THE_CLASS = 0.25  # what a phrase counts for where its class is not
@@ -17,13 +18,13 @@ def class_maps(patches: Array, classes: Matrix, rivals: Matrix, scale: float) ->
 
     `patches` is (down, across, width). The `rivals` take the patches that show none of the classes.
     """
-    maps: Array = log_softmax(scale * patches @ np.concatenate([classes, rivals]).T, axis=-1)
+    maps: Array = log_softmax(_SOFTER * scale * patches @ np.concatenate([classes, rivals]).T, axis=-1)
     return maps[..., : len(classes)]
 
 
 def class_region(class_map: Matrix) -> Vector:
     """Return the left, top, right and bottom of a class, as shares of the frame."""
-    return _strongest(_heights(class_map), _CLASS_LEVEL)
+    return _strongest(_heights(ndimage.gaussian_filter(class_map, _CLASS_BLUR, mode="nearest")), _CLASS_LEVEL)
 
 
 def detail(square: Array, shape: tuple[int, ...]) -> Matrix:
@@ -45,9 +46,8 @@ def phrase_region(patches: Array, direction: Vector, class_map: Matrix, details:
 
 
 def _heights(values: Matrix) -> Matrix:
-    """Return a map blurred, at 0 up to its median and at 1 at its peak."""
-    blurred = ndimage.gaussian_filter(values, _BLUR, mode="nearest")
-    above: Matrix = (blurred - np.median(blurred)).clip(0)
+    """Return a map at 0 up to its median, and at 1 at its peak."""
+    above: Matrix = (values - np.median(values)).clip(0)
     return above / (above.max() or 1)
 
 
