@@ -18,6 +18,7 @@ from attrtool import api
 from attrtool.inputs.pictures import open_image
 from attrtool.methods.captions.scorer import CaptionScorer
 from attrtool.methods.captions.tower import Embedder
+from attrtool.prediction.classifier import Classifier
 from attrtool.prediction.regions import RegionFinder
 from benchmarks import datasets
 from benchmarks.descriptions_jobs import NO_ROWS, SUBJECTS, command_of, episode, small_job
@@ -102,22 +103,25 @@ def grey(job):
 
 
 def mosaics(job):
-    """Regions that are centred on their class's own tile, in 15 mosaics of four photos"""
+    """Regions that are centred on their class's own tile, in 45 mosaics of four photos"""
     labelled, _ = episode(job.truth, np.unique(job.truth), 5, 0)
     paths, others = paths_of(job), np.setdiff1d(job.rows, labelled)
     for case, model in ("No photos", job.train()), ("Five labelled a class", job.train(labelled)):
-        finder, rng, hits = RegionFinder.of(model), np.random.default_rng(0), []
-        for _ in range(15):
+        finder, rng, hits, apart = RegionFinder.of(model), np.random.default_rng(0), [], []
+        for _ in range(45):
             labels, mosaic = rng.permutation(len(job.classes))[:4], Image.new("RGB", (448, 448))
-            for tile, label in enumerate(labels):
-                photo = open_image(paths[rng.choice(others[job.truth[others] == label])])
-                mosaic.paste(photo.resize((224, 224)), (tile % 2 * 224, tile // 2 * 224))
+            rows = np.array([rng.choice(others[job.truth[others] == label]) for label in labels])
+            for tile, row in enumerate(rows):
+                mosaic.paste(open_image(paths[row]).resize((224, 224)), (tile % 2 * 224, tile // 2 * 224))
             entries = [{"name": job.classes[label]} for label in labels]
             finder.mark(entries, mosaic)
+            scores = Classifier(model).scores(job.photos(rows))[0]
             for tile, entry in enumerate(entries):
                 sides = np.sign(np.add(entry["region"][:2], entry["region"][2:]) - 1)
                 hits.append(list(sides) == [tile % 2 * 2 - 1, tile // 2 * 2 - 1])
+                apart.append(scores[:, model.classes.index(entry["name"])].argmax() == tile)
         yield case, 100 * np.mean(hits)
+        yield f"{case}: the class scores best on its own photo, given the four apart", 100 * np.mean(apart)
 
 
 def people(job):

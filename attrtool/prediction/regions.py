@@ -52,7 +52,7 @@ class RegionFinder:
 
         for entry in classes:
             own = maps[..., self._rows[entry["name"]]]
-            entry["region"] = in_photo(places.class_region(own))
+            entry["region"] = in_photo(places.class_region(own, details))
             for reason in entry.get("because", []):
                 direction = scorer.captions.directions[self._terms[as_words(reason["attribute"])]]
                 reason["region"] = in_photo(places.phrase_region(patches, direction, own, details))

@@ -122,9 +122,7 @@ def test_each_patch_is_pooled_with_its_surroundings(images, tiny):
     states = tower(library_input(backbone, images, Image.BILINEAR)[:1]).last_hidden_state
     patches = embed_patches(backbone, Image.open(images.paths[0]), "cpu")
     assert patches.shape == (6, 6, 32)
-    bell = torch.tensor(
-        [math.exp(-((row - 1) ** 2 + (column - 2) ** 2) / 2) for row in range(6) for column in range(6)]
-    )
+    bell = torch.tensor([math.exp(-(math.dist(divmod(patch, 6), (1, 2)) ** 2) / 2) for patch in range(36)])
     assert cosines(patches[1, 2], tower.head((bell / bell.sum() @ states)[:, None])[0].numpy()) > 0.999
     assert [backbones.marks_places(choose(tiny(kind).name)) for kind in ("siglip", "clip", "vit")] == [1, 0, 0]
 

@@ -17,7 +17,7 @@ def test_a_class_and_its_phrase_are_found_on_their_own_patches():
     patches[6:8, 1:3] = unit(BIRD + CREST)
     patches[2:4, 8:10] = unit(OTHER + CREST)
     bird, other = np.moveaxis(places.class_maps(patches, np.array([BIRD, OTHER]), SKY[None], 20), -1, 0)
-    assert np.allclose(12 * places.class_region(bird), [1, 6, 6, 11])
+    assert np.allclose(12 * places.class_region(bird, 1), [1, 6, 6, 11])
     assert np.allclose(12 * places.phrase_region(patches, CREST, bird, 1), [1, 6, 3, 8], atol=1)
     assert np.allclose(12 * places.phrase_region(patches, CREST, other, 1), [8, 2, 10, 4], atol=1)
 
@@ -29,7 +29,7 @@ def test_blank_patches_have_no_detail():
 
 
 def test_a_blank_photo_is_one_region():
-    assert list(places.class_region(np.zeros((5, 5)))) == [0, 0, 1, 1]
+    assert list(places.class_region(np.zeros((5, 5)), 1)) == [0, 0, 1, 1]
 
 
 class Finder:

@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 from attrtool.arrays import Array, Matrix, Vector
 
 _SOFTER = 0.4  # a patch shows less than a photo, so its logits are scaled down
-_CLASS_BLUR = 1.0  # patches
+_BLUR = 1.0  # patches
 _CLASS_LEVEL, _PHRASE_LEVEL = 0.55, 0.7  # a region's edge, on the way from a map's median to its peak
 _FAINT = 8.0  # the deviation of a patch's bytes at which it counts half
 _OFF_THE_CLASS = 0.25  # what a phrase counts for where its class is not
@@ -22,15 +22,15 @@ def class_maps(patches: Array, classes: Matrix, rivals: Matrix, scale: float) ->
     return maps[..., : len(classes)]
 
 
-def class_region(class_map: Matrix) -> Vector:
-    """Return the left, top, right and bottom of a class, as shares of the frame."""
-    return _strongest(_heights(ndimage.gaussian_filter(class_map, _CLASS_BLUR, mode="nearest")), _CLASS_LEVEL)
+def class_region(class_map: Matrix, details: Matrix) -> Vector:
+    """Return the left, top, right and bottom of a class, as shares of the frame. `details` is from `detail`."""
+    return _strongest(_heights(class_map, details), _CLASS_LEVEL)
 
 
 def detail(square: Array, shape: tuple[int, ...]) -> Matrix:
     """Return how far each patch of a frame's (size, size, 3) bytes is from blank, between 0 and 1.
 
-    The encoder keeps what it knows of the whole photo in blank patches, which therefore match every phrase.
+    The encoder keeps what it knows of the whole photo in blank patches, which therefore match every text.
     """
     side = len(square) // shape[0]
     tiles = square[: side * shape[0], : side * shape[1]].reshape(shape[0], side, shape[1], side, 3)
@@ -40,14 +40,14 @@ def detail(square: Array, shape: tuple[int, ...]) -> Matrix:
 
 def phrase_region(patches: Array, direction: Vector, class_map: Matrix, details: Matrix) -> Vector:
     """Return the same for a phrase, which is sought above all on its class."""
-    on_class = _OFF_THE_CLASS + (1 - _OFF_THE_CLASS) * _heights(class_map)
-    likeness = patches @ direction
-    return _strongest(_heights((likeness - np.median(likeness)) * details) * on_class, _PHRASE_LEVEL)
+    on_class = _OFF_THE_CLASS + (1 - _OFF_THE_CLASS) * _heights(class_map, details)
+    return _strongest(_heights(patches @ direction, details) * on_class, _PHRASE_LEVEL)
 
 
-def _heights(values: Matrix) -> Matrix:
-    """Return a map at 0 up to its median, and at 1 at its peak."""
-    above: Matrix = (values - np.median(values)).clip(0)
+def _heights(values: Matrix, details: Matrix) -> Matrix:
+    """Return a map blurred, with blank patches at its median, at 0 up to there and at 1 at its peak."""
+    blurred = ndimage.gaussian_filter((values - np.median(values)) * details, _BLUR, mode="nearest")
+    above: Matrix = (blurred - np.median(blurred)).clip(0)
     return above / (above.max() or 1)
 
 
