@@ -25,6 +25,7 @@ class Reader:
     words: list[str]  # each term's commonest spelling
     idf: dict[str, Vector]  # for each view of words, a value a column; "main" is always there
     pairs: Indices  # the columns of the "pairs" view, as term x looks + look, sorted
+    stemmer: str = "nltk"  # or "pystemmer", whose newer rules differ for about one word in 500
     encoder: str | None = None
     encoder_revision: str = ""  # without one, a text is the plain mean of its tokens
     reads_phrases: bool = False  # it finds the phrases about looks, and skips the words that an article denies

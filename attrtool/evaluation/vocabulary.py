@@ -81,7 +81,7 @@ def against_judgements(associations: Associations, judgements: Sequence[tuple[st
     from attrtool.text import tokens
 
     reader = associations.text and associations.text.reader
-    stem = tokens.stemmer(reader.language, reader.weighting) if reader else names.key
+    stem = tokens.stemmer_of(reader, with_stop_words=True) if reader else names.key
     verdicts = defaultdict(list)
     for _, word, verdict in judgements:
         verdicts[stem(word) or word].append(verdict)

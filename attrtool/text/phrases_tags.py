@@ -14,7 +14,7 @@ from functools import lru_cache
 
 import regex
 
-from attrtool.text import english
+from attrtool.text import english, lexicon
 
 CLASS = "itself"  # stands in for the class's name
 SIZES = frozenset("long short narrow broad bright light".split())  # said of much that can't be seen
@@ -71,10 +71,8 @@ _BY_TAG = {
 
 def is_english(text: str) -> bool:
     """Return whether the tagger knows most of the text's opening, counted in letters."""
-    from textblob.en import lexicon
-
     words = regex.findall(r"\p{L}+", text[:2000].lower())
-    return 2 * sum(len(word) for word in words if word in lexicon) >= sum(map(len, words))
+    return 2 * sum(len(word) for word in words if word in lexicon.listed()) >= sum(map(len, words))
 
 
 def has_looks(sentence: str) -> bool:
@@ -100,8 +98,6 @@ def _is_look(chunk: str) -> bool:
 
 @lru_cache(_REMEMBERED_WORDS)
 def _letter(word: str) -> str:
-    from textblob.en import lexicon, parser
-
     if word in _FIXED:
         return _FIXED[word]
     if regex.search(r"\d", word):
@@ -116,9 +112,9 @@ def _letter(word: str) -> str:
         return "L"
     if word in english.STOP_WORDS:
         return "D" if word in english.DETERMINERS else "R" if word in ("very", "mostly") else "."
-    if word not in lexicon and _ADJECTIVE_ENDING.search(word):
+    if word not in lexicon.listed() and _ADJECTIVE_ENDING.search(word):
         return "A"
-    found = parser.find_tags([word])[0][1]
+    found = lexicon.tag_of(word)
     if found in ("VB", "VBP") or (found == "RB" and not word.endswith("ly")):
         return "?"
     return "Z" if found == "VBZ" else _BY_TAG.get(found, ".")

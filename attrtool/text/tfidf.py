@@ -53,6 +53,7 @@ def fit(
         words=[],
         idf={},
         pairs=np.empty(0, np.int64),
+        stemmer="nltk" if weighting == "paper" else "pystemmer",
         encoder=encoder,
         reads_phrases=weighting != "paper",
     )

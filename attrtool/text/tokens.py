@@ -4,12 +4,14 @@ import itertools
 import logging
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 import regex
+import Stemmer
 
 from attrtool.arrays import Indices, Mask
 from attrtool.artifacts.tfidf import Reader
@@ -51,13 +53,16 @@ def stop_words(language: str, weighting: str) -> list[str]:
     return sorted(english.STOP_WORDS.union(english.DEBRIS if weighting == "fading" else ()))
 
 
-def stemmer(language: str, weighting: str, stopped: Iterable[str] = ()) -> Callable[[str], str]:
-    """Return a function from a lower-case word to its stem, which is empty for a word that is left out."""
-    from nltk.stem.snowball import SnowballStemmer
+def stemmer_of(reader: Reader, *, with_stop_words: bool = False) -> Callable[[str], str]:
+    """Return a function from a lower-case word to its stem, which is empty for a word that the reader leaves out."""
+    left_out = () if with_stop_words else tuple(reader.stop_words)
+    return _stemmer(reader.stemmer, reader.language, reader.weighting, left_out)
 
-    snowball = str if language == "none" else SnowballStemmer(language).stem
+
+@lru_cache(maxsize=4)
+def _stemmer(library: str, language: str, weighting: str, stopped: tuple[str, ...]) -> Callable[[str], str]:
+    snowball, left_out = _snowball(library, language), frozenset(stopped)
     respell = english.one_spelling if (language, weighting) == ("english", "fading") else str
-    left_out = frozenset(stopped)
 
     @cache
     def stem(word: str) -> str:
@@ -66,12 +71,15 @@ def stemmer(language: str, weighting: str, stopped: Iterable[str] = ()) -> Calla
     return stem
 
 
-def stemmer_of(reader: Reader) -> Callable[[str], str]:
-    """Return the reader's stemmer, which leaves out its stop words."""
-    return _kept_stemmer(reader.language, reader.weighting, tuple(reader.stop_words))
+def _snowball(library: str, language: str) -> Any:
+    """Return a library's Snowball stemmer. NLTK has the rules of the paper's time, and takes seconds to import."""
+    if language == "none":
+        return str
+    if library == "pystemmer":
+        return Stemmer.Stemmer(language).stemWord
+    from nltk.stem.snowball import SnowballStemmer
 
-
-_kept_stemmer = lru_cache(maxsize=4)(stemmer)
+    return SnowballStemmer(language).stem
 
 
 def stems_of(text: str, stem: Callable[[str], str]) -> list[str]:

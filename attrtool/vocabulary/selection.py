@@ -172,7 +172,7 @@ def terms_of(reader: Reader, words: Sequence[str]) -> list[int]:
     """Return the term of each word in any of its forms, or -1."""
     if not words:
         return []
-    stem = tokens.stemmer(reader.language, reader.weighting)
+    stem = tokens.stemmer_of(reader, with_stop_words=True)
     numbers = {term: number for number, term in enumerate(reader.terms)}
     return [numbers.get(" ".join(map(stem, tokens.words_of(word))), -1) for word in words]
 

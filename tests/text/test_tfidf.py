@@ -7,7 +7,7 @@ from nltk.stem.snowball import SnowballStemmer
 
 from attrtool.artifacts.articles import Article, Articles, ClassArticles
 from attrtool.errors import AttrtoolError
-from attrtool.text import english, tfidf, tokens
+from attrtool.text import english, tfidf
 from attrtool.text.english import STOP_WORDS
 
 TEXTS = {
@@ -70,7 +70,7 @@ def test_a_look_is_paired_with_its_part_within_a_clause():
     ["grey gray", "greyish grayish", "colours colors", "coloured colored", "fibre fiber", "moult molt", "feet foot"],
 )
 def test_spellings_of_one_word_are_one_term(pair):
-    assert len(set(map(tokens.stemmer("english", "fading"), pair.split()))) == 1
+    assert len(fit({"a": [pair]}).reader.terms) == 1
 
 
 @pytest.mark.parametrize("word", ["four", "flour", "source", "greyhound", "shoes", "noise", "mouth", "course"])

@@ -143,6 +143,12 @@ def test_a_vocabulary_written_by_hand_is_all_there_is():
     assert written.present.tolist() == [[True], [False], [False], [True]]
 
 
+def test_a_word_that_was_chosen_under_another_stemmer_is_found_by_its_name():
+    words = tfidf.fit(api.articles({"a": "An internal shell.", "b": "An outer shell."}), encoder=None)
+    stored = Vocabulary(attributes=[Attribute(name="internal", term="intern")])
+    assert mining.initial_associations(words, stored).present.tolist() == [[True], [False]]
+
+
 def test_a_count_is_shared_between_phrases_and_words():
     associations = mine(count=3)
     assert (associations.phrases.tolist(), associations.attributes[0]) == ([True, True, False], "black wings")
