@@ -57,7 +57,7 @@ def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True)
     guesses = [fitted.without(np.searchsorted(teaching, group)) for group in folds.groups]
 
     rehearsals = list(rehearsal.rehearse(training.moments, teaching, fitted, folds, training.rows, seed))
-    seen_link, unseen_link, lines = rehearsal.calibrate(rehearsals)
+    seen_link, unseen_link, lines = rehearsal.calibrate(rehearsals, rehearsal.Usual())
 
     by_text, counts = np.zeros_like(training.means), training.moments.counts
     by_text[teaching] = fitted.targets - fitted.dual / np.diag(fitted.precision)[:, None]
@@ -67,6 +67,7 @@ def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True)
         points=posterior.blended(training.means, counts, by_text, worth),
         ridge=strength,
         hedge=_HEDGE,
+        estimates_share=True,
         examples=Shots(
             rows=training.sample.astype(np.float16),
             labels=folds.labels,

@@ -8,7 +8,8 @@ import numpy as np
 
 from attrtool.arrays import Matrix, Vector, sigmoid
 
-USUAL_LINES = np.array([[0.0, 0.9], [0.0, 0.3]])  # intercept and slope, for classes known by photos and by text
+# An intercept and a slope for classes known by photos, and for those known by text, where a model has fitted none.
+UNFITTED_LINES = np.array([[0.0, 0.9], [0.0, 0.3]])
 _ODDS = 0.2  # beforehand, that an image shows none of the candidates
 
 

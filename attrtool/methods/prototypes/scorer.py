@@ -50,9 +50,10 @@ class PrototypeScorer(Scorer):
     same_class: Vector  # slope and intercept from two images' cosine to the log-odds that they share a class
     ridge: float = 0.0  # of the regression
     text_worth: float = 0.0  # in training images, for a seen class's point
-    outsider_lines: Matrix = field(default_factory=outsiders.USUAL_LINES.copy)
+    outsider_lines: Matrix = field(default_factory=outsiders.UNFITTED_LINES.copy)
     usual: UsualRows | None = None
     hedge: float = 0.0  # the share of a transductive score that is left to the image alone
+    estimates_share: bool = False  # of a transductive batch that is of unseen classes
     examples: Shots = field(default_factory=Shots)  # some training images, whitened, to show as neighbours
     evidence: Evidence | None = None
     dimensions: int = 50  # the most that `encode` adds to the attributes

@@ -96,7 +96,9 @@ class PrototypeScoring(Scoring):
         if len(batch.labels) > 1:
             some = np.random.default_rng(self.choices.seed).permutation(len(batch.labels))[: transduction.MOST_IMAGES]
             rows = space.whitened(self._scorer.space, batch.read(np.sort(some)))
-            adapted = transduction.adapt(rows, self._scorer.same_class, refit(), refit)
+            estimates = self._scorer.estimates_share and self.choices.unseen_share is None
+            unseen = self.model.unseen[self.candidates] if estimates else None
+            adapted = transduction.adapt(rows, self._scorer.same_class, refit(), refit, unseen)
             self._batch = replace(adapted, form=(adapted.form[0], adapted.form[1] - log_prior))
             self._log_prior = log_prior
 

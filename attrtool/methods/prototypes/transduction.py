@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attrtool.arrays import Matrix, Vector, sigmoid, softmax, unit
+from attrtool.arrays import Mask, Matrix, Vector, sigmoid, softmax, unit
 
 LinearForm = tuple[Matrix, Vector]
 
@@ -18,6 +18,7 @@ _ROUNDS, _BALANCING_STEPS = 10, 10
 _BALANCING_POWER = 0.6
 _ODDS_GAIN = 2.0  # by which a batch raises the odds of a right answer
 _GENEROSITY = 0.5  # added to the log-odds that two images share a class
+_SHARE_STEPS, _USUAL_SHIFT = 30, 0.75  # the log-odds of unseen classes stray so far even in an even batch
 _TRUST, _HALF_TRUST_IMAGES = 3.0, 10.0  # a class's share of the batch counts for this many photos at most
 
 
@@ -52,13 +53,25 @@ def _alike(rows: Matrix, others: Matrix, same_class: Vector) -> Matrix:
     return alike
 
 
-def adapt(rows: Matrix, same_class: Vector, start: LinearForm, refit: Callable[[Matrix, Vector], LinearForm]) -> Batch:
-    """Self-train on whitened rows. `refit` gives the classifier that has had photos with these sums and counts."""
+def adapt(
+    rows: Matrix,
+    same_class: Vector,
+    start: LinearForm,
+    refit: Callable[[Matrix, Vector], LinearForm],
+    unseen: Mask | None = None,
+) -> Batch:
+    """Self-train on whitened rows. `refit` gives the classifier that has had photos with these sums and counts.
+
+    Given which classes are `unseen`, it first estimates their share of the batch.
+    """
     directions = unit(rows)
     batch = Batch(directions, _alike(directions, directions, same_class).sum(axis=1), same_class, start)
     smoothed, shares = batch.smoothed(rows), 1 / batch.crowding
     weights, bias = start
+    alone = rows @ weights.T + bias
+    favour = np.float32(0) if unseen is None else unseen * np.float32(_unseen_shift(alone, unseen, shares))
     for _ in range(_ROUNDS):
+        bias = bias + favour
         chances = softmax(smoothed @ weights.T + bias)
         factors = _balancing(chances, shares)
         batch.form = weights, bias + np.log(factors)
@@ -68,7 +81,23 @@ def adapt(rows: Matrix, same_class: Vector, start: LinearForm, refit: Callable[[
         trust = _TRUST / (counts + _HALF_TRUST_IMAGES)
         batch.evidence = trust[:, None] * (chances.T @ rows), trust * counts
         weights, bias = refit(*batch.evidence)
-    return replace(batch, form=_tempered(batch.form, smoothed, _confidence(rows @ start[0].T + start[1])))
+    return replace(batch, form=_tempered(batch.form, smoothed, _confidence(alone + favour)))
+
+
+def _unseen_shift(logits: Matrix, unseen: Mask, shares: Vector) -> float:
+    """Return what to add to the unseen classes' logits, if they have far more or fewer of the clusters than usual.
+
+    Their share is found by expectation maximisation (Saerens et al. 2002), with one more cluster at the usual share.
+    Without it, seen classes take whole clusters of a batch that has none of their images.
+    """
+    usual, shift = float(unseen.mean()), 0.0
+    if usual in (0, 1):
+        return shift
+    odds = np.logaddexp.reduce(logits[:, unseen], axis=1) - np.logaddexp.reduce(logits[:, ~unseen], axis=1)
+    for _ in range(_SHARE_STEPS):
+        share = (shares @ sigmoid(odds.astype(float) + shift) + usual) / (shares.sum(dtype=float) + 1)
+        shift = np.log(share / (1 - share) * (1 - usual) / usual)
+    return float(shift - np.clip(shift, -_USUAL_SHIFT, _USUAL_SHIFT))
 
 
 def _confidence(logits: Matrix) -> float:

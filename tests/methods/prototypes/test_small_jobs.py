@@ -85,6 +85,16 @@ def test_a_small_job_s_scores_say_how_often_it_is_right(noise):
     assert scores.mean() == pytest.approx(right.mean(), abs=0.1)
 
 
+def test_a_transductive_batch_of_unseen_classes_is_not_given_to_the_seen_ones():
+    rows, seen, unseen = rows_of(0, noise=3.5), np.arange(12), np.arange(12, 16)
+    model = trained(rows, [20] * 12 + [0] * 4)
+    estimated, even = (
+        [outcomes(model, rows, classes, transductive=True, **told)[0].mean() for classes in (seen, unseen)]
+        for told in ({}, {"unseen_share": 4 / 16})
+    )
+    assert estimated[0] >= even[0] and estimated[1] > even[1] + 0.1
+
+
 def test_a_photo_of_no_class_is_unknown():
     rows = rows_of(0)
     model = trained(rows, [20] * 5)
