@@ -21,7 +21,7 @@ import numpy as np
 from attrtool import files
 from attrtool.arrays import Indices, Matrix
 from attrtool.errors import AttrtoolError
-from attrtool.rows import Rows, blocks
+from attrtool.rows import BLOCK_VALUES, Rows, blocks
 from attrtool.storage import upgrade
 from attrtool.storage.headers import Provenance
 
@@ -66,6 +66,16 @@ class StoredRows(Rows):
         weakref.finalize(self, self._file.close)
 
     def __getitem__(self, rows: slice | Indices) -> Matrix:
+        if isinstance(rows, slice):
+            return self._read(rows)
+        # The system maps the pages around each row too, so scattered rows are read a part of the file at a time.
+        rows, found = np.asarray(rows), np.empty((len(rows), self.shape[1]), self.dtype)
+        parts = rows // max(1, BLOCK_VALUES // self.shape[1])
+        for part in np.unique(parts):
+            found[parts == part] = self._read(rows[parts == part])
+        return found
+
+    def _read(self, rows: slice | Indices) -> Matrix:
         # Mapped anew each time, so that the pages already read don't stay in this process's memory.
         mapped = np.asarray(np.memmap(self._file, self.dtype, "r", self._offset, self.shape))
         return mapped[rows].copy() if isinstance(rows, slice) else mapped[rows]
