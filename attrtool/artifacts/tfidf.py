@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -29,6 +30,11 @@ class Reader:
     encoder: str | None = None
     encoder_revision: str = ""  # without one, a text is the plain mean of its tokens
     reads_phrases: bool = False  # it finds the phrases about looks, and skips the words that an article denies
+
+    @cached_property
+    def term_numbers(self) -> dict[str, int]:
+        """Each term's place in `terms`."""
+        return {term: number for number, term in enumerate(self.terms)}
 
 
 @dataclass

@@ -60,9 +60,10 @@ class Classifier:
 
     def terms(self, rows: list[Vector], columns: Indices) -> list[Terms]:
         """Return what one image's logit for each of these candidates is the sum of. `rows` has a row a scorer."""
-        sums = [Terms() for _ in columns]
-        for scoring, row in zip(self.scorings, rows, strict=True):
+        sums = self.scorings[0].terms(rows[0], columns)
+        for scoring, row in zip(self.scorings[1:], rows[1:], strict=True):
             own = scoring.terms(row, columns)
             sums = [earlier.followed_by(new, scoring.weight_of_earlier) for earlier, new in zip(sums, own, strict=True)]
-        priors = (Terms(other={"constant": prior}) for prior in self._log_prior[columns].tolist())
-        return [terms.followed_by(prior) for terms, prior in zip(sums, priors, strict=True)]
+        for terms, prior in zip(sums, self._log_prior[columns].tolist(), strict=True):
+            terms.other = terms.other | {"constant": terms.other.get("constant", 0.0) + prior}
+        return sums

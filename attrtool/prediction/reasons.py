@@ -1,7 +1,7 @@
 """From the terms of a logit to the keys of `--explain`."""
 
 from dataclasses import asdict
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ class Reasons:
 
     def __init__(self, model: Model) -> None:
         self._associations = model.associations
+        self._origin = cache(self._find_origin)
 
     @cached_property
     def _sentences(self) -> Sentences:
@@ -26,32 +27,34 @@ class Reasons:
     def __call__(self, row: int, terms: Terms, most: int) -> dict[str, Any]:
         """Return `because`, `against`, `other` and any `neighbours` for the class in this row."""
         parts = terms.contributions.astype(float)
-        order = np.argsort(-parts, kind="stable")
+        order = (-parts).argsort(kind="stable")
         # A reason is an attribute that both the class and the image have. Shared absences stay in the rest.
         best = order[(terms.expected & (parts > 0))[order]][:most]
         lacking = terms.expected & (terms.presences < 0.5)
         lacking[best] = False
         worst = order[lacking[order]][::-1][: min(most, _MOST_AGAINST)]
         other = {"remaining attributes": 0.0, "non-semantic": 0.0, **terms.other}
-        other["remaining attributes"] += float(np.delete(parts, best).sum())
+        other["remaining attributes"] += float(parts.sum() - parts[best].sum())
         return {
-            "because": [self._reason(row, terms, place) for place in best],
-            "against": [self._reason(row, terms, place) for place in worst],
+            "because": [self._reason(row, terms, place) for place in best.tolist()],
+            "against": [self._reason(row, terms, place) for place in worst.tolist()],
             "other": other,
         } | ({} if terms.neighbours is None else {"neighbours": terms.neighbours})
 
     def _reason(self, row: int, terms: Terms, place: int) -> dict[str, Any]:
-        column, text = int(terms.attributes[place]), self._associations.text
-        sentence, article = self._sentences.locate(row, column)
-        reason = {
+        column = int(terms.attributes[place])
+        return {
             "attribute": self._associations.attributes[column],
             "contribution": float(terms.contributions[place]),
             "presence": float(terms.presences[place]),
-            "sentence": sentence,
-        }
-        if not text:
-            return reason
+        } | self._origin(row, column)
+
+    def _find_origin(self, row: int, column: int) -> dict[str, Any]:
+        """Return the keys that say where a class's attribute came from."""
+        sentence, article = self._sentences.locate(row, column)
+        if not (text := self._associations.text):
+            return {"sentence": sentence}
         if article is None:
-            return reason | {"inferred": True}
+            return {"sentence": sentence, "inferred": True}
         credit = text.descriptions.credit(article)
-        return reason | ({"source": asdict(credit)} if credit.url or credit.licence else {})
+        return {"sentence": sentence} | ({"source": asdict(credit)} if credit.url or credit.licence else {})

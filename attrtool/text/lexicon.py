@@ -6,6 +6,7 @@ The list is Brill's, which comes with TextBlob. It is read as data, since import
 import re
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 
 # For a word that is not listed. The first that matches decides, and any other word is taken for a noun.
 _BY_ENDING = {
@@ -21,7 +22,8 @@ _BY_ENDING = {
 @cache
 def listed() -> dict[str, str]:
     """Return the tag of each listed word."""
-    text = metadata.distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_text(encoding="utf-8")
+    path = metadata.distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
+    text = Path(str(path)).read_text(encoding="utf-8")
     return dict(re.findall(r"^(?!;;;)(\S+) (\S+)", text, re.MULTILINE))
 
 

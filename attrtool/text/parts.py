@@ -53,7 +53,7 @@ def of_class(text: Text, row: int) -> dict[str, Any]:
 def _entries(text: Text, descriptions: Descriptions) -> Iterator[tuple[str, Indices, views.Entries, Indices]]:
     """Yield each view with its entries, and the class and the attribute that each entry counts for."""
     read = tokens.read(text.reader, descriptions.texts)
-    terms = views.term_numbers(read, text.reader.terms)
+    terms = views.term_numbers(read, text.reader)
     of_term = np.full(len(text.reader.terms) + len(read.stems), _UNNAMED if text.other_words_count else _LEFT_OUT)
     words = np.flatnonzero(text.attribute_terms >= 0)
     of_term[text.attribute_terms[words]] = words

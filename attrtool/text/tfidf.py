@@ -67,7 +67,7 @@ def fit(
     reader.terms, reader.words = _dictionary(read, read.spelling[seen])
     if not reader.terms and not reader.reads_phrases:
         raise AttrtoolError("the seen classes' articles hold no words but stop words")
-    terms = views.term_numbers(read, reader.terms)
+    terms = views.term_numbers(read, reader)
     reader.pairs = views.known_pairs(reader, read, terms, seen_articles)
     counts = _counts(reader, read, terms)
     for view, found in counts.items():
@@ -94,7 +94,7 @@ def fit(
 def describe(reader: Reader, entries: Sequence[ClassArticles], device: str = "auto") -> Descriptions:
     """Read more classes, just as `fit` reads the unseen ones."""
     read = tokens.read(reader, _texts(entries))
-    return _descriptions(reader, entries, read, _counts(reader, read, views.term_numbers(read, reader.terms)), device)
+    return _descriptions(reader, entries, read, _counts(reader, read, views.term_numbers(read, reader)), device)
 
 
 def _owners(entries: Sequence[ClassArticles]) -> Indices:

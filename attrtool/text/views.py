@@ -39,7 +39,8 @@ def entries(reader: Reader, tokens: Tokens, terms: Indices) -> dict[str, Entries
         own, near, closeness = look_pairs(tokens, looks)
         keys = pair_keys(terms[near], looks[own])
         beyond = len(reader.pairs) + np.unique(keys, return_inverse=True)[1]
-        columns = np.where(np.isin(keys, reader.pairs), np.searchsorted(reader.pairs, keys), beyond)
+        places = np.searchsorted(reader.pairs, keys)
+        columns = np.where(np.append(reader.pairs, -1)[places] == keys, places, beyond)
         found |= {"looks": Entries(at, at, looks[at], amounts[at]), "pairs": Entries(own, near, columns, closeness)}
     return found
 
@@ -58,9 +59,9 @@ def known_pairs(reader: Reader, tokens: Tokens, terms: Indices, articles: Mask) 
     return np.unique(pair_keys(terms[near], looks[own])[articles[tokens.article[own]]])
 
 
-def term_numbers(tokens: Tokens, terms: list[str]) -> Indices:
-    """Return each token's place in `terms`. Other stems are numbered on from their end."""
-    numbers = {term: number for number, term in enumerate(terms)}
+def term_numbers(tokens: Tokens, reader: Reader) -> Indices:
+    """Return each token's place among the reader's terms. Other stems are numbered on from their end."""
+    numbers = reader.term_numbers.copy()
     return np.array([numbers.setdefault(stem, len(numbers)) for stem in tokens.stems], dtype=np.int64)[tokens.spelling]
 
 
@@ -111,7 +112,7 @@ def lengths(matrix: Any) -> Vector:
 def of_phrases(reader: Reader, phrases: list[str]) -> dict[str, Any]:
     """Return each phrase as if it were a whole article: a sparse row in each view, of length 1 at most."""
     found, rows = read(reader, phrases), {}
-    for view, own in entries(reader, found, term_numbers(found, reader.terms)).items():
+    for view, own in entries(reader, found, term_numbers(found, reader)).items():
         idf = reader.idf[view]
         counts = tally(found.article[own.own], own.columns, np.ones(len(own.columns)), len(phrases), len(idf))
         rows[view] = unit_rows(counts[:, : len(idf)].multiply(idf).tocsr())

@@ -1,7 +1,7 @@
 """Associations from articles (Al-Halah, equation 7), for the first classes and for those that come later."""
 
 import logging
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -81,8 +81,8 @@ def _brought(text: Text, attributes: list[str], phrases: Iterable[str]) -> list[
 
 def _text_of(tfidf: TfIdf, vocabulary: Vocabulary) -> tuple[Text, list[str]]:
     """Return the vocabulary's attributes as this tfidf knows them, and their names."""
-    reader, numbers = tfidf.reader, {term: number for number, term in enumerate(tfidf.reader.terms)}
-    attributes = _distinct([_completed(reader, attribute, numbers) for attribute in vocabulary.attributes])
+    reader, numbers = tfidf.reader, tfidf.reader.term_numbers
+    attributes = _distinct([_completed(reader, attribute) for attribute in vocabulary.attributes])
     terms = [-1 if attribute.kind == "phrase" else numbers.get(attribute.term, -1) for attribute in attributes]
     # A vocabulary may outlive an edit of the articles, which is no reason to refuse it over its background.
     known = [(a, term) for a, term in zip(attributes, terms, strict=True) if term >= 0 or a.kind != "background"]
@@ -108,12 +108,12 @@ def _text_of(tfidf: TfIdf, vocabulary: Vocabulary) -> tuple[Text, list[str]]:
     return text, [attribute.name for attribute, _ in known]
 
 
-def _completed(reader: Reader, attribute: Attribute, terms: Container[str]) -> Attribute:
+def _completed(reader: Reader, attribute: Attribute) -> Attribute:
     """Say what an attribute that was added by hand is: a word of the seen articles, or else a phrase.
 
     A word that was chosen under another stemmer is found by its name too.
     """
-    if attribute.term and (attribute.kind != "word" or attribute.term in terms):
+    if attribute.term and (attribute.kind != "word" or attribute.term in reader.term_numbers):
         return attribute
     (term,) = terms_of(reader, [attribute.name])
     if term < 0 and attribute.term:

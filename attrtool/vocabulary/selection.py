@@ -170,11 +170,10 @@ def _costs(tfidf: TfIdf, topics: Topics, settings: VocabularySettings, terms: In
 
 def terms_of(reader: Reader, words: Sequence[str]) -> list[int]:
     """Return the term of each word in any of its forms, or -1."""
-    if not words:
+    if not words:  # spares the import of NLTK
         return []
     stem = tokens.stemmer_of(reader, with_stop_words=True)
-    numbers = {term: number for number, term in enumerate(reader.terms)}
-    return [numbers.get(" ".join(map(stem, tokens.words_of(word))), -1) for word in words]
+    return [reader.term_numbers.get(" ".join(map(stem, tokens.words_of(word))), -1) for word in words]
 
 
 def sample_partners(classes: int, settings: VocabularySettings) -> Indices | None:

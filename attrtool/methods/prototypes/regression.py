@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg
 
 from attrtool.arrays import Array, Indices, Mask, Matrix, Vector, spans
 
@@ -86,6 +86,8 @@ def leave_one_out_loss(log_weights: Vector, kernels: Array, targets: Matrix) -> 
 
 def tune(kernels: list[Matrix], targets: Matrix) -> tuple[Vector, float]:
     """Return the weights of the kernels, which sum to 1, and the ridge."""
+    from scipy import optimize  # slow to import, and explanations need only `solve`
+
     stacked = np.stack([*kernels, np.eye(len(targets))])
     centred = targets.astype(float) - targets.mean(axis=0)
     if centred.shape[1] > len(centred):  # only the targets' inner products matter

@@ -164,8 +164,9 @@ class PrototypeScoring(Scoring):
         return lambda _, image: sigmoid(image @ weights + bias)
 
     def _neighbours(self, image: Vector, own: _Account) -> list[dict[str, object]]:
-        distances = np.linalg.norm(own.examples - image, axis=1) / self._scorer.space.radius
-        nearest = np.argsort(distances, kind="stable")[:_NEIGHBOURS]
+        offsets = own.examples - image
+        distances = np.sqrt(np.vecdot(offsets, offsets)) / self._scorer.space.radius
+        nearest = distances.argsort(kind="stable")[:_NEIGHBOURS].tolist()
         return [{"image": own.images[one], "distance": float(distances[one])} for one in nearest]
 
     def _guess(self, row: int) -> "Guess":

@@ -6,6 +6,7 @@ these directions are those that made the point, and are not fitted to it.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -49,6 +50,17 @@ class Guesses:
         kernel = similarity.blend(self._views, self._weights, self._teaching, self._teaching)
         return regression.solve(kernel, self._ridge, self._dual[:, :0]).precision
 
+    @cached_property
+    def _columns(self) -> dict[str, tuple[Any, Vector]]:
+        """Each view of words with a column a class, and the factor from a class's stored row to its row there."""
+        text = self._model.associations.text
+        assert text
+        return {
+            view: (rows.T.tocsr(), views.lengths(rows) / np.maximum(views.lengths(stored.csr()), 1e-12))
+            for view, stored in text.descriptions.words.items()
+            for rows in [self._views[view].rows]
+        }
+
     def _kernel(self, view: str, row: int) -> Vector:
         kernel: Vector = self._weights[view] * self._views[view].kernel(np.array([row]), self._teaching)[0]
         return kernel
@@ -64,14 +76,15 @@ class Guesses:
             attributes = np.flatnonzero(associations.present[row] & associations.named_words)
         kernels, total = np.zeros((len(attributes), len(self._teaching))), np.zeros(len(self._teaching))
         for view, own in parts.of_class(text, row).items():
-            rows, stored = self._views[view].rows, text.descriptions.words[view].row(row).data
-            own = own * (views.lengths(rows[[row]])[0] / max(np.linalg.norm(stored), 1e-12))  # as the view scales it
-            products, whole = (own[attributes] @ rows.T).toarray(), self._kernel(view, row)
-            rest = whole - self._weights[view] * products[:, self._teaching]
+            (columns, scales), weight = self._columns[view], self._weights[view]
+            reasons = own[attributes] * scales[row]
+            products = (reasons @ columns).toarray()
+            whole = weight * (self._views[view].rows[[row]] @ columns).toarray()[0, self._teaching]
+            rest = whole - weight * products[:, self._teaching]
             # Without an attribute, the rest of the row would be scaled back to length 1.
-            left = 1 - 2 * products[:, row] + views.lengths(own[attributes]) ** 2
+            left = 1 - 2 * products[:, row] + views.lengths(reasons) ** 2
             kernels += whole - rest / np.sqrt(np.maximum(left, _LEAST_LEFT))[:, None]
-            total += self._weights[view] * (rows @ own.sum(axis=0))[self._teaching]
+            total += weight * scales[row] * (own.sum(axis=0) @ columns)[self._teaching]
         embedded = {view: self._kernel(view, row) for view in text.descriptions.embeddings}
         return attributes, kernels, {ATTRIBUTES: total, **embedded}
 
