@@ -18,7 +18,7 @@ from attrtool.settings.photos import ListingSettings
 log = logging.getLogger(__name__)
 
 _CONFIDENCE = ("confidence", "conf", "detection confidence")
-_USUAL_CONFIDENCE = 0.2
+_USUAL_CONFIDENCE = 0.2  # MegaDetector's own advice, for files that carry none
 _BYSTANDERS = ("person", "vehicle")
 
 
@@ -58,7 +58,8 @@ def confident(table: Table, least: float | None) -> Table:
     if at is None or found is None or not table.rows:
         return table
     if least is None:
-        least = float(table.cells(table.column(["detection threshold"]))[0] or _USUAL_CONFIDENCE)
+        least = number(table.cells(table.column(["detection threshold"]))[0])
+    least = _USUAL_CONFIDENCE if least is None else least
     sure = [value is None or value >= least for value in map(number, table.cells(at))]
     if all(sure):
         return table

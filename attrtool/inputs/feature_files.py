@@ -18,6 +18,7 @@ from attrtool.inputs.array_files import Arrays, format_of
 from attrtool.inputs.boxes import WHOLE
 from attrtool.inputs.delimited import column, heading
 from attrtool.inputs.numeric_tables import read_numeric_table
+from attrtool.inputs.photo_paths import names_picture
 from attrtool.inputs.records import without_rank
 from attrtool.rows import blocks
 
@@ -27,20 +28,8 @@ VALUES = ("X", "features", "x")
 LABELS = ("y", "labels", "Y")
 CLASSES = ("classes", benchmark.CLASS_NAMES, "class_names")
 IMAGES = ("files", "image_files", "images", "paths")
-VARIABLES = (
-    *VALUES,
-    *LABELS,
-    *CLASSES,
-    *IMAGES,
-    "columns",
-    "unseen",
-    "held_out",
-    "boxes",
-    "groups",
-    "backbone",
-    "size",
-    "encoders",
-)
+_EXPORTED = ("columns", "unseen", "held_out", "boxes", "groups", "backbone", "size", "encoders")
+VARIABLES = (*VALUES, *LABELS, *CLASSES, *IMAGES, *_EXPORTED)
 
 _CLASS_HEADINGS = (*(name for name in headings.CLASS if name not in ("name", "names")), "target", "y")
 
@@ -117,16 +106,20 @@ def _add_exported(features: Features, arrays: Arrays) -> None:
         features.boxes = arrays.matrix("boxes")
     if "groups" in arrays.found and arrays.found["groups"].size == len(features.labels):
         features.groups = arrays.texts("groups")
-    if "encoders" in arrays.found:  # as `export` writes them
-        backbones, widths = zip(
-            *msgspec.json.decode(arrays.texts("encoders")[0], type=list[tuple[Backbone, int]]), strict=True
-        )
-        if sum(widths) == features.width:
-            features.matrices = list(
-                map(FeatureMatrix, np.hsplit(features.values[:], np.cumsum(widths)[:-1]), backbones)
-            )
+    encoders = _encoders(arrays)
+    if sum(widths := [width for _, width in encoders]) == features.width:
+        matrices = np.hsplit(features.values[:], np.cumsum(widths)[:-1])
+        features.matrices = list(map(FeatureMatrix, matrices, (backbone for backbone, _ in encoders)))
     elif all(name in arrays.found and arrays.found[name].size == 1 for name in ("backbone", "size")):
         features.matrices[0].backbone = Backbone(arrays.texts("backbone")[0], int(arrays.integers("size")[0]))
+
+
+def _encoders(arrays: Arrays) -> list[tuple[Backbone, int]]:
+    """Return the encoders that `export` wrote, each with its width. Another program's `encoders` is passed over."""
+    try:
+        return msgspec.json.decode(arrays.texts("encoders")[0], type=list[tuple[Backbone, int]])
+    except (LookupError, msgspec.DecodeError, AttrtoolError):
+        return []
 
 
 def from_text(path: Path) -> Features:
@@ -151,7 +144,7 @@ def from_text(path: Path) -> Features:
     if classes is None and boxes is None and not texts:
         classes, groups = groups, None  # the only column of text, whatever its heading
     if images is None:
-        images = take(next((at for at, text in enumerate(texts) if _are_files(text[1])), None))
+        images = take(next((at for at, text in enumerate(texts) if all(map(names_picture, text[1]))), None))
     if classes is None and len(texts) == 1 and heading(texts[0][0]) != "id":
         classes = take(0)
     if classes is None and (texts[1:] or any(_are_labels(values, at) for at in (0, -1))):
@@ -183,10 +176,6 @@ def _boxes(path: Path, cells: list[str]) -> Matrix | None:
 
 def _counts(cells: list[str]) -> bool:
     return all(cell.isdecimal() for cell in cells)
-
-
-def _are_files(cells: list[str]) -> bool:
-    return all(cell.lower().endswith((".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")) for cell in cells)
 
 
 def _are_labels(values: Matrix, at: int) -> bool:

@@ -20,7 +20,6 @@ PATHS = (*headings.IMAGE, "photo", "picture", "img", "image name", "image url", 
 IDS = ("image id", "img id", "photo id", "media id", "id code", "gbif id", "id")
 
 _PATH_AND_LABEL = re.compile(r"(.+?\.\w{3,4}) +(\S.*)")
-_UNSURE_DETECTION = 0.2  # MegaDetector's own advice, for files that carry none
 
 
 def read_tables(path: Path, image_column: str | None = None) -> list[Table]:
@@ -53,11 +52,9 @@ def _of_sheet(sheet: Sheet, image_column: str | None) -> Table:
 def _split_at_space(row: Row) -> Row:
     """Part `a.jpg cat`, as the lists of many benchmarks have it."""
     found = _PATH_AND_LABEL.fullmatch(row.cells[0]) if len(row.cells) == 1 else None
-    return (
-        Row(row.line, list(found.groups()))
-        if found and names_picture(found[1]) and not names_picture(found[2])
-        else row
-    )
+    if found and names_picture(found[1]) and not names_picture(found[2]):
+        return Row(row.line, list(found.groups()))
+    return row
 
 
 def _with_media(table: Table) -> Table:
@@ -65,8 +62,9 @@ def _with_media(table: Table) -> Table:
     beside = table.path.with_name("media.csv")
     if "observation id" not in table.headings or table.columns(PATHS) or not beside.is_file():
         return table
-    header, *rows = Sheet.read(beside).rows()
-    media = Table.of(beside, header.cells, rows)
+    if not (rows := list(Sheet.read(beside).rows())):
+        raise AttrtoolError(f"{beside}: the file is empty, so the observations have no photos; export it again")
+    media = Table.of(beside, rows[0].cells, rows[1:])
     paths = media.cells(media.column(PATHS))
     by_id = dict(zip(media.cells(media.column(["media id"])), paths, strict=True))
     by_deployment = defaultdict(list)
@@ -143,7 +141,7 @@ def _megadetector(document: dict[str, Any]) -> list[dict[str, Any]]:
             "image": image["file"],
             "bbox": one.get("bbox"),
             "confidence": one.get("conf"),
-            "detection threshold": advised or _UNSURE_DETECTION,
+            "detection threshold": advised,
             "detection category": categories.get(one.get("category")),
         }
         for image in document["images"]

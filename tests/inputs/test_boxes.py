@@ -84,3 +84,9 @@ def test_a_table_of_photos_may_give_each_box_its_class(boxed, tmp_path):
 def test_boxes_that_cannot_be_meant_are_refused(boxed, text, message):
     with pytest.raises(AttrtoolError, match=message):
         boxed(text)
+
+
+def test_a_threshold_may_have_a_decimal_comma(boxed):
+    rows = ["image;box;confidence;detection threshold", "photos/deer/1.jpg;0.1 0.2 0.5 0.8;0,9;0,5"]
+    rows += ["photos/deer/1.jpg;0.5 0 1 0.5;0,4;0,5"]
+    assert [box for _, _, box in boxed("\n".join(rows))] == [BOX, WHOLE]

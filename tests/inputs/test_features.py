@@ -238,3 +238,15 @@ def test_published_splits(imported, data, tmp_path, features, splits, unseen, co
 def test_a_rank_is_not_the_class_of_features(tmp_path):
     (tmp_path / "f.csv").write_text("class,species,f0\nAves,gull,0.5\nAves,tern,1.5\n")
     assert read_features([tmp_path / "f.csv"]).classes == ["gull", "tern"]
+
+
+@pytest.mark.parametrize("encoders", [["resnet"], ["[]"], []])
+def test_another_program_s_array_of_encoders_is_passed_over(tmp_path, encoders):
+    np.savez(tmp_path / "f.npz", X=np.eye(2), y=["a", "b"], encoders=np.array(encoders, str))
+    assert read_features([tmp_path / "f.npz"]).backbones == []
+
+
+def test_a_column_of_heic_files_is_not_taken_for_classes(tmp_path):
+    (tmp_path / "f.csv").write_text("a.heic,0.5,0.1\nb.heic,0.2,0.3\n")
+    features = read_features([tmp_path / "f.csv"])
+    assert (features.images, features.classes) == (["a.heic", "b.heic"], [])

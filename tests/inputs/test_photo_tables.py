@@ -144,3 +144,9 @@ def test_options_settle_a_table(listed, tmp_path):
     assert list_images(tmp_path / "list.csv", labelled=False).classes == []
     with pytest.raises(AttrtoolError, match="'Tier' is not among its columns, which are 'Foto', "):
         listed(text, class_column="Tier")
+
+
+def test_camtrap_observations_beside_an_empty_media_file_are_refused(listed, tmp_path):
+    (tmp_path / "media.csv").write_text("")
+    with pytest.raises(AttrtoolError, match=r"media\.csv.*empty"):
+        listed("observationID,mediaID,scientificName\no1,m1,dog\n")
