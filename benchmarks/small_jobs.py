@@ -117,8 +117,7 @@ def jobs_of(name):
                 model = api.train(associations, api.features(rows[given], np.repeat(drawn[: len(counts)], counts)))
             scorer = model.scorer(PrototypeScorer)
             classes = scorer.class_points(model, np.arange(len(model.classes)))
-            products = space.whitened(scorer.space, rows[asked]) @ classes.points.T
-            terms = posterior.link_terms(products, np.linalg.norm(classes.points, axis=1), classes.radius)
+            terms = posterior.terms_of(space.whitened(scorer.space, rows[asked]), classes.points, classes.radius)
             truth = np.array([model.classes.index(c) if c in texts else -1 for c in features.classes])
             terms = np.concatenate([terms[:1] * classes.known, terms * (1 - classes.known)])
             rehearsals = calibrate.call_args.args[0]

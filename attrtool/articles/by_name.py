@@ -23,7 +23,7 @@ class FolderSource:
 
     def classes(self) -> list[ListedClass]:
         """Return every class that has an article here."""
-        return [ListedClass(name, [names.readable(name)]) for name in folder.class_names(self.path)]
+        return [ListedClass(name, [names.readable(name)]) for name in folder.paths_by_class(self.path)]
 
     def serve(self, classes: Sequence[ListedClass], findings: Findings) -> None:
         paths = folder.paths_by_class(self.path, [entry.name for entry in classes])

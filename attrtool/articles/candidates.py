@@ -168,14 +168,8 @@ def _prior(term: str, title: str, lead: str, is_offered: bool) -> float | None:
     by_title = _title_prior(term, title)
     if by_title in (_QUALIFIED, _KIND_OF):
         return by_title
-    if spelling.is_subject(term, lead):
+    if spelling.is_subject(term, lead) or (is_offered and by_title is not None):
         return _NAMED
     if is_offered:
-        return (
-            _NAMED
-            if by_title is not None
-            else _MENTIONED
-            if spelling.phrase(term) in spelling.phrase(lead)
-            else _LINKED
-        )
+        return _MENTIONED if spelling.phrase(term) in spelling.phrase(lead) else _LINKED
     return by_title

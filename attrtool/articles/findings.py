@@ -17,9 +17,7 @@ class Findings:
     classes: dict[str, ClassArticles] = field(default_factory=dict)
     hints: dict[str, str] = field(default_factory=dict)
     near_misses: dict[str, str] = field(default_factory=dict)
-    named: dict[str, Sequence[str]] = field(
-        default_factory=dict
-    )  # the terms of the classes that the user's own sources name
+    named: dict[str, Sequence[str]] = field(default_factory=dict)  # the terms of the classes in the user's own sources
 
     def add(self, entry: ListedClass, articles: list[Article], terms: Sequence[str] = ()) -> None:
         """Record a class's articles. `terms` are its names in the source, for a list that gives only an identifier."""

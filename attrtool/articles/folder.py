@@ -13,16 +13,10 @@ from attrtool.inputs.notes import WHAT_IS_READ
 
 log = logging.getLogger(__name__)
 
-_OFFICE = (".doc", ".odt", ".pages", ".wpd")  # not read, but surely meant as notes
 _NOT_AN_ARTICLE = re.compile(r"\..*|~\$.*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini|(?i:readme|licen[cs]e)(\.\w+)?")
 _NUMBERED = re.compile(r"(.+)\.(\d{1,3})")
 _TITLE_LINE = re.compile(r"[#= ]*([^\n]{1,100}?)(?<![.,;:])[= \t]*\n[ \t]*\n")
 _BYTES_A_CHARACTER = 4
-
-
-def class_names(folder: Path) -> list[str]:
-    """Return the classes that have an article in a folder, in sorted order."""
-    return list(paths_by_class(folder))
 
 
 def has_articles(folder: Path) -> bool:
@@ -31,7 +25,7 @@ def has_articles(folder: Path) -> bool:
 
 
 def paths_by_class(folder: Path, listed: Sequence[str] = ()) -> dict[str, list[Path]]:
-    """Return the files of each class, as the folder spells it.
+    """Return the files of each class, as the folder spells it, in sorted order.
 
     `x.2.txt` belongs to `x` only if `x` is a class and `x.2` is not listed as one: `Web 2.0.txt` stands alone.
     """
@@ -100,7 +94,7 @@ def _entries(folder: Path) -> Iterator[Path]:
 
 
 def _is_text(path: Path) -> bool:
-    return kinds.ending(path) in (*kinds.DOCUMENTS, *_OFFICE) and not path.is_dir()
+    return kinds.ending(path) in (*kinds.DOCUMENTS, *kinds.OFFICE) and not path.is_dir()
 
 
 def _join_numbered(found: dict[str, list[Path]], listed: Collection[str]) -> None:

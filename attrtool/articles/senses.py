@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
+from attrtool.arrays import spans
 from attrtool.articles import spelling
 from attrtool.articles.candidates import Candidate, Case
 
@@ -134,8 +135,7 @@ def _fits(vectors: Any, owners: Any, scores: Any) -> Any:
     classes = (sparse.csr_array((weights, (owners, np.arange(len(owners))))) @ vectors)[context].T.tocsr()
     neighbours = min(len(context) - 1, 5)
     fits = np.empty(len(owners))
-    for start in range(0, len(owners), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
+    for rows in spans(len(owners), _ROWS_AT_ONCE):
         cosines = (vectors[rows] @ classes).toarray()
         cosines[owners[rows, None] == context] = 0
         fits[rows] = np.partition(cosines, -neighbours, axis=1)[:, -neighbours:].mean(axis=1)

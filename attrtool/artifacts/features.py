@@ -62,9 +62,7 @@ class Features(Hdf5Artifact):
     columns: list[str] | None = None  # names of the columns, where they have any (from `encode`)
     unseen: list[str] = field(default_factory=list)  # a benchmark's own unseen classes
     held_out: Mask | None = None  # (images,) a benchmark's test images, which training leaves out
-    skipped: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # unreadable files: "images", their "paths" and "causes"
+    skipped: dict[str, list[str]] = field(default_factory=dict)  # unreadable files: "images", "paths" and "causes"
     shard: Shard | None = None
 
     @property

@@ -139,19 +139,18 @@ def _is_prose(sheet: Sheet, rows: list[Row]) -> bool:
 
 
 def _from_columns(sheet: Sheet, header: Row, rows: list[Row]) -> Iterator[ListedClass]:
-    width = len(header.cells)
-    table = [row.cells + [""] * (width - len(row.cells)) for row in rows]
+    table, width = Table.of(sheet.path, header.cells, rows), len(header.cells)
     named = [at for name in headings.NAME if (at := column(header.cells, [name])) is not None]
-    is_rank = Table.of(sheet.path, header.cells, rows).is_rank
-    named = [at for at in named if not is_rank(at)] or named
-    counted = [at for at in range(width) if all(_NUMBER.fullmatch(cells[at]) for cells in table)]
-    synsets = [at for at in range(width) if table and all(_SYNSET_ID.fullmatch(cells[at]) for cells in table)]
+    named = [at for at in named if not table.is_rank(at)] or named
+    counted = [at for at in range(width) if all(map(_NUMBER.fullmatch, table.cells(at)))]
+    synsets = [at for at in range(width) if rows and all(map(_SYNSET_ID.fullmatch, table.cells(at)))]
     name, *others = dict.fromkeys([*synsets, *(at for at in named if at not in counted)] or named)
     terms, gloss = column(header.cells, headings.TERMS), column(header.cells, headings.GLOSS)
     if terms is None and synsets and others:
         terms = others[0]
     number = counted[0] if counted and heading(header.cells[counted[0]]) in ("id", "index", "class id") else None
-    for row, cells in zip(rows, table, strict=True):
+    for row in table.rows:
+        cells = row.cells
         if row.extent > width:
             if width - 1 not in (terms, gloss):
                 raise AttrtoolError(f"{sheet.path}, line {row.line}: more cells than the header; quote the name")

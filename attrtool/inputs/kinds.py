@@ -17,21 +17,8 @@ SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 DELIMITED = (".csv", ".tsv")
 JSON_LINES = (".jsonl", ".ndjson")
 DOCUMENTS = (".txt", ".md", ".markdown", ".docx", ".rtf", ".pdf")
-UNREAD_DOCUMENTS = (
-    ".doc",
-    ".odt",
-    ".pages",
-    ".wpd",
-    ".one",
-    ".epub",
-    ".pptx",
-    ".ppt",
-    ".odp",
-    ".html",
-    ".htm",
-    ".yaml",
-    ".yml",
-)
+OFFICE = (".doc", ".odt", ".pages", ".wpd")  # not read, but surely meant as notes
+UNREAD_DOCUMENTS = (*OFFICE, ".one", ".epub", ".pptx", ".ppt", ".odp", ".html", ".htm", ".yaml", ".yml")
 
 _VIDEOS = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".mts", ".m2ts", ".wmv", ".asf", ".webm", ".mpg", ".3gp")
 _UNREAD_PICTURES = (".jxl", ".psd", ".xcf", ".exr", ".tga", ".dcm", ".fits", ".czi", ".nd2", ".lif", ".svs", ".svg")

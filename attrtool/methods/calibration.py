@@ -4,37 +4,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attrtool.arrays import Array, Indices, Matrix, Vector, sigmoid, softmax
+from attrtool.arrays import Array, Indices, Matrix, Vector, sigmoid
 from attrtool.scorers import Forecast
 
-# It only keeps the weights finite where held-out images are never mistaken.
+# It only keeps the scale finite where held-out images are never mistaken.
 _PENALTY = 1e-6
+_SCALES = (0.1, 2000)
 
 
-def softmax_weights(
-    problems: Sequence[tuple[Array, Indices]], bounds: Sequence[tuple[float | None, float | None]]
-) -> Vector:
-    """Return the weights of terms that make the true classes likeliest.
+def softmax_scale(problems: Sequence[tuple[Matrix, Indices]]) -> float:
+    """Return the factor from scores to logits that makes the true classes likeliest.
 
-    A problem is terms, of (terms, images, classes), with each image's true class.
+    A problem is scores, of (images, classes), with each image's true class.
     """
-    from scipy import optimize
+    from scipy import optimize, special
 
-    images = sum(len(truth) for _, truth in problems)
+    def loss(log_scale: float) -> float:
+        scale = np.exp(log_scale)
+        own = [special.log_softmax(scale * scores, axis=1)[np.arange(len(truth)), truth] for scores, truth in problems]
+        return float(_PENALTY * scale**2 - np.concatenate(own).mean())
 
-    def loss(weights: Vector) -> tuple[float, Vector]:
-        total, gradient = 0.0, np.zeros(len(weights))
-        for terms, truth in problems:
-            chances = softmax(np.tensordot(weights.astype(terms.dtype), terms, 1))
-            total -= np.log(chances[np.arange(len(truth)), truth]).sum(dtype=float)
-            chances[np.arange(len(truth)), truth] -= 1
-            gradient += np.tensordot(terms, chances, 2)
-        return float(total / images + _PENALTY * weights @ weights), gradient / images + 2 * _PENALTY * weights
-
-    start = np.zeros(len(bounds))
-    options = {"maxiter": 100, "ftol": 1e-6}
-    weights: Vector = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-    return weights
+    return float(np.exp(optimize.minimize_scalar(loss, bounds=np.log(_SCALES)).x))
 
 
 def logistic_weights(terms: Matrix, answers: Array, offset: Vector | float = 0.0) -> Vector:

@@ -25,12 +25,7 @@ class Ridge:
 
     weights: Matrix  # (inputs, outputs)
     input_mean: Vector
-    output_mean: Vector
     left_out: Matrix
-
-    def predict(self, inputs: Matrix) -> Matrix:
-        outputs: Matrix = (inputs - self.input_mean) @ self.weights + self.output_mean
-        return outputs
 
 
 def fit(inputs: Matrix, outputs: Matrix, least: float = 0.0) -> Ridge:
@@ -49,4 +44,4 @@ def fit(inputs: Matrix, outputs: Matrix, least: float = 0.0) -> Ridge:
 
     typical = float(squares.sum()) / max(1, len(squares))
     best = min((least + share * typical for share in _STRENGTHS), key=lambda strength: (errors(strength) ** 2).sum())
-    return Ridge(axes.T @ (products / (squares + best)[:, None]), input_mean, output_mean, outputs - errors(best))
+    return Ridge(axes.T @ (products / (squares + best)[:, None]), input_mean, outputs - errors(best))

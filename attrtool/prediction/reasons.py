@@ -4,8 +4,6 @@ from dataclasses import asdict
 from functools import cache, cached_property
 from typing import Any
 
-import numpy as np
-
 from attrtool.model import Model
 from attrtool.scorers import Terms
 from attrtool.text.sentences import Sentences

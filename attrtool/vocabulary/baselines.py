@@ -8,6 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from attrtool.arrays import Indices, Matrix, Vector, spans, unit, xlogx
+from attrtool.text.views import unit_rows
 
 _CLUSTERS = 10
 _MCFS_NEIGHBOURS = 5
@@ -63,8 +64,7 @@ def llc_fs(weights: Any, count: int) -> Indices:
 
     It alternates between a clustering that local ridge regressions predict well, and the words' weights in them (tau).
     """
-    rows = weights.tocsr().astype(float)
-    rows = rows.multiply(1 / np.sqrt(rows.multiply(rows).sum(axis=1).clip(1e-24))[:, None]).tocsr()
+    rows = unit_rows(weights.astype(float))
     classes, words = rows.shape
     tau = np.full(words, 1 / words)
     for _ in range(_LLC_ROUNDS):

@@ -17,8 +17,9 @@ from attrtool.errors import AttrtoolError
 _TABLES = ("weights", "present", "initial", "stated")
 
 
-def _padded(rows: Any, count: int) -> Any:
-    return None if rows is None else padded(rows, len(rows) + count)
+def _tables(associations: Associations) -> dict[str, Any]:
+    """Return the tables of (classes, attributes) that there are, by their fields' names."""
+    return {name: table for name in _TABLES if (table := getattr(associations, name)) is not None}
 
 
 def with_blank_rows(associations: Associations, classes: Sequence[str]) -> Associations:
@@ -29,9 +30,9 @@ def with_blank_rows(associations: Associations, classes: Sequence[str]) -> Assoc
         words = {
             view: replace(rows, indptr=np.pad(rows.indptr, (0, count), "edge")) for view, rows in old.words.items()
         }
-        embeddings = {view: _padded(rows, count) for view, rows in old.embeddings.items()}
+        embeddings = {view: padded(rows, len(rows) + count) for view, rows in old.embeddings.items()}
         text = replace(text, descriptions=replace(old, words=words, embeddings=embeddings))
-    tables = {table: _padded(getattr(associations, table), count) for table in _TABLES}
+    tables: dict[str, Any] = {name: padded(table, len(table) + count) for name, table in _tables(associations).items()}
     unseen = np.pad(associations.unseen, (0, count), constant_values=True)
     return replace(associations, classes=[*associations.classes, *classes], unseen=unseen, text=text, **tables)
 
@@ -55,7 +56,7 @@ def teachable(associations: Associations) -> Associations:
         other_words_count=bool(text.background.any()),
         is_open=False,
     )
-    tables = {name: table[:, kept] for name in _TABLES if (table := getattr(associations, name)) is not None}
+    tables = {name: table[:, kept] for name, table in _tables(associations).items()}
     return replace(associations, attributes=list(compress(associations.attributes, kept)), text=text, **tables)
 
 
@@ -67,11 +68,9 @@ def with_articles(
 
     if not associations.text:
         raise AttrtoolError("this model's attributes came from a table, so it can't read articles; extend the table")
-    return (
-        redescribed(associations, rows, describe(associations.text.reader, entries, device))
-        if entries
-        else associations
-    )
+    if not entries:
+        return associations
+    return redescribed(associations, rows, describe(associations.text.reader, entries, device))
 
 
 def redescribed(associations: Associations, rows: Indices, fresh: Descriptions) -> Associations:
@@ -85,7 +84,7 @@ def redescribed(associations: Associations, rows: Indices, fresh: Descriptions) 
     new = described(associations.text, associations.attributes, fresh, [associations.classes[row] for row in rows])
     assert new.text
     text = replace(new.text, descriptions=_overwritten(associations.text.descriptions, new.text.descriptions, rows))
-    tables = {name: table for name in _TABLES if (table := getattr(associations, name)) is not None}
+    tables = _tables(associations)
     for name, table in tables.items():
         tables[name] = np.pad(table, [(0, 0), (0, len(new.attributes) - table.shape[1])])
         tables[name][rows] = new.weights  # as a mask, any weight is a yes

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from attrtool import limits
-from attrtool.articles.folder import class_names
+from attrtool.articles.folder import paths_by_class
 from attrtool.artifacts.articles import Articles
 from attrtool.errors import AttrtoolError
 from tests.inputs.builders import pdf, word, xlsx
@@ -30,7 +30,7 @@ def test_a_class_may_have_several_files_and_clutter_is_no_class(fetch, notes):
         | {"otter/diet.txt": "f", "otter.txt": "e", "otter/._diet.txt": "x", "otter/photo.jpg": "x"}
         | dict.fromkeys([".DS_Store", "._a.txt", "Thumbs.db", "__MACOSX/a.txt", ".ipynb_checkpoints/a.txt"], "x")
     )
-    assert class_names(folder) == ["001.Sea_Gull", "Web 2.0", "otter"]
+    assert list(paths_by_class(folder)) == ["001.Sea_Gull", "Web 2.0", "otter"]
     assert texts(fetch(None, folder)) == {"001.Sea_Gull": ["a", "b", "c"], "Web 2.0": ["d"], "otter": ["e", "f"]}
 
 

@@ -65,13 +65,13 @@ class AttributeScorer(Scorer):
             rows = held_out[folds.fold == fold]
             mean, covariance = moments([rows])
             scores = (rows - mean) @ score_weights(seen.associations.weights[group], covariance).T
-            problems.append((scores[None], np.searchsorted(group, folds.labels[folds.fold == fold])))
-        (scale,) = calibration.softmax_weights(problems, [(0.1, None)])
-        better = [(s[0] >= s[0, np.arange(len(truth)), truth, None]).sum(axis=1) - 1 for s, truth in problems]
+            problems.append((scores, np.searchsorted(group, folds.labels[folds.fold == fold])))
+        scale = calibration.softmax_scale(problems)
+        better = [(s >= s[np.arange(len(truth)), truth, None]).sum(axis=1) - 1 for s, truth in problems]
         rivals = np.array([len(group) - 1 for group in folds.groups])[folds.fold]
         mean, covariance = moments(training)
         forecast = seen.forecast(np.concatenate(better), rivals, folds.labels)
-        return cls(mean=mean, covariance=covariance, scale=float(scale), forecast=forecast)
+        return cls(mean=mean, covariance=covariance, scale=scale, forecast=forecast)
 
     def scoring(self, model: Model, candidates: Indices, choices: Choices) -> Scoring:
         return _Scoring(self, model, candidates, choices)

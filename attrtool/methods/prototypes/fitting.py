@@ -102,13 +102,7 @@ def _duels(training: Training, fitted: regression.Regression, link: Vector) -> I
     for place in held:
         rows = labels == training.teaching[place]
         own, rival = (
-            np.tensordot(
-                link,
-                posterior.link_terms(
-                    training.sample[rows] @ points.T, np.linalg.norm(points, axis=1), training.space.radius
-                ),
-                1,
-            )
+            np.tensordot(link, posterior.terms_of(training.sample[rows], points, training.space.radius), 1)
             for points in fitted.without_pairs(place, held[held != place])
         )
         better[rows] = (rival >= own).sum(axis=1)

@@ -60,6 +60,11 @@ def link_terms(products: Array, lengths: Array, radius: float) -> Array:
     return np.stack(np.broadcast_arrays(distance, products / (lengths + 1e-3 * radius) / radius, np.float32(1)))
 
 
+def terms_of(images: Matrix, points: Matrix, radius: float) -> Array:
+    """Return the `link_terms` of whitened images and points, of (terms, images, points)."""
+    return link_terms(images @ points.T, np.linalg.norm(points, axis=1), radius)
+
+
 @dataclass
 class ClassPoints:
     """A logit is slope x (whitened image . point) + bias."""

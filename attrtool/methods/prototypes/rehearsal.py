@@ -88,8 +88,7 @@ def rehearse(
         guesses = regression.left_out(means[teaching], np.searchsorted(teaching, classes), hidden)
         worth = posterior.text_worth(means[classes[~hidden]], guesses[~hidden], counts[~hidden], fitted.noise)
         points, known = posterior.blended(means[classes], counts, guesses, worth), posterior.known(counts, worth)
-        products = space.whitened(fitted, rows[asked]) @ points.T
-        terms = posterior.link_terms(products, np.linalg.norm(points, axis=1), fitted.radius)
+        terms = posterior.terms_of(space.whitened(fitted, rows[asked]), points, fitted.radius)
         yield Rehearsal(
             terms=np.concatenate([terms[:1] * known, terms * (1 - known)]).astype(np.float32),
             truth=own[asked],
@@ -176,10 +175,8 @@ def _line(rehearsals: list[Rehearsal], link: Vector, shift: float, hidden: bool,
         for sign, (support, weights) in zip((-1, 1), sides, strict=True):
             wrong, weights = sign * (line[0] + line[1] * support), weights * mass / weights.sum()
             errors = sign * weights * sigmoid(wrong)
-            total, gradient = (
-                total + weights @ np.logaddexp(0, wrong),
-                gradient + np.array([errors.sum(), errors @ support]),
-            )
+            total += weights @ np.logaddexp(0, wrong)
+            gradient += [errors.sum(), errors @ support]
         return total, gradient
 
     return np.asarray(optimize.minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=[(None, None), (0, None)]).x)

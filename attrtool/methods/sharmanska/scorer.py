@@ -63,7 +63,7 @@ class HybridScorer(Scorer):
 
     def _learned(self, model: Model, settings: ShotSettings) -> Self:
         """Return the scorer with the representation of Algorithm 1, learned from the model's shots."""
-        from attrtool.methods.calibration import softmax_weights
+        from attrtool.methods.calibration import softmax_scale
 
         shots, seed = model.shots, settings.seed
         if len(np.unique(shots.labels)) < 2:
@@ -79,7 +79,7 @@ class HybridScorer(Scorer):
         examples = self.examples(model, shots.rows, shots.labels, settings.device)
         episodes = tuning.episodes_for(self.sample, table_of(model), examples, settings)
         _, weights = tuning.choose(episodes, settings.regularisers, seed)
-        outcomes = [(episode.votes(weights, seed)[None], episode.queries.labels) for episode in episodes]
+        outcomes = [(episode.votes(weights, seed), episode.queries.labels) for episode in episodes]
 
         x, a = examples.x, examples.semantic(settings, training=True)
         if len(pool := shots.unlabelled[:_MOST_UNLABELLED]):
@@ -94,7 +94,7 @@ class HybridScorer(Scorer):
             semantic="none" if settings.no_semantic else "thresholded" if settings.threshold else "probabilities",
             neighbours=settings.neighbours,
             regularisers=asdict(weights),
-            vote_scale=float(softmax_weights(outcomes, [(0.1, None)])[0]),
+            vote_scale=softmax_scale(outcomes),
         )
 
     def hybrid(self, rows: Matrix, presences: Matrix) -> Matrix:
