@@ -11,6 +11,7 @@ _IDENTICAL, _NEAR = 0.005, 0.06
 # With a fixed camera, or in a class of like things, all photos are near each other. So a pair must also be far nearer
 # than the photos around it, and than the farthest of its class.
 _SHARE_OF_SURROUNDINGS, _SURROUNDING_RANK = 0.35, 20
+_MOST_COMPARED = 4096
 
 
 def first_shots(features: Sequence[Matrix], groups: Sequence[str], classes: Indices) -> Indices:
@@ -24,8 +25,11 @@ def first_shots(features: Sequence[Matrix], groups: Sequence[str], classes: Indi
     firsts: dict[str, int] = {}
     result = np.array([firsts.setdefault(group, photo) if group else photo for photo, group in enumerate(groups)], int)
     loose = np.flatnonzero([not group for group in groups])
-    rows = np.hstack([unit(matrix[loose].astype(np.float32)) for matrix in features]) / len(features) ** 0.5
-    result[loose] = loose[_first_duplicates(rows, classes[loose])]
+    # A burst mostly has one class and consecutive files, so a large folder is compared in pieces of that order.
+    by_class = loose[np.argsort(classes[loose], kind="stable")]
+    for piece in (np.sort(by_class[span]) for span in spans(len(loose), _MOST_COMPARED)):
+        rows = np.hstack([unit(matrix[piece].astype(np.float32)) for matrix in features]) / len(features) ** 0.5
+        result[piece] = piece[_first_duplicates(rows, classes[piece])]
     return result
 
 

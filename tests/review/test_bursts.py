@@ -22,6 +22,14 @@ def test_near_duplicates_join_their_first_shot_across_blocks():
     }
 
 
+def test_a_large_folder_is_compared_a_class_at_a_time(monkeypatch):
+    monkeypatch.setattr(bursts, "_MOST_COMPARED", 50)
+    rows = scattered(100, 1)
+    rows[[50, 98]], rows[99] = rows[2], rows[1]
+    firsts = first_shots([rows], [""] * 100, np.arange(100) % 2)
+    assert {photo: first for photo, first in enumerate(firsts) if photo != first} == {50: 2, 98: 2, 99: 1}
+
+
 def test_both_encoders_have_a_say():
     blind, seeing = scattered(40, 1), scattered(40, 1, seed=1)
     blind[1] = blind[0]

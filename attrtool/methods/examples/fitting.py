@@ -19,7 +19,8 @@ _REPEAT = 0.95  # the cosine, about the job's centre, above which two photos are
 _FEWEST_IN_FOLDER = 4
 _POOLED = 0.5  # how much of a new photo's evidence a trusted folder takes over
 _FLOOR = 0.5  # of the usual likeness to a nearest neighbour, below which a folder's photo has no say
-_PLAINLY_FOREIGN = 0.93  # a photo that is only likely to be unknown is still sorted, lest its class be left empty
+_PLAINLY_FOREIGN = 0.93
+_NEARLY_EMPTY = 0.5  # of the mean number of photos a class
 
 
 @dataclass
@@ -105,7 +106,7 @@ def _with_folder(learned: Learned, points: Matrix, job: Job, candidates: Indices
     signs = learned.signs(seen, job.text, job.rival, candidates)
     signs = graph.join(found, cosines, alone).holding(~loose).smooth(signs)
     learned.limits.fit_sign(unknown.LEVEL, signs[loose & (learned.limits.unknown(signs) < 0.5), unknown.LEVEL])
-    belongs = ~loose | (learned.limits.unknown(signs) < _PLAINLY_FOREIGN)
+    belongs = ~loose | _to_sort(learned.limits.unknown(signs), alone)
     memory = Memory(seen.rows, np.zeros(job.text.shape, np.float16), signs, _FLOOR * float(np.median(cosines[:, 0])))
     learned = replace(learned, memory=memory)
     if np.count_nonzero(belongs & loose) < _FEWEST_IN_FOLDER:
@@ -121,6 +122,13 @@ def _with_folder(learned: Learned, points: Matrix, job: Job, candidates: Indices
     memory.logits[np.ix_(belongs, candidates)] = rest - rest.mean(axis=1, keepdims=True)
     learned.looks[candidates], learned.shifts[candidates] = kept * sorting.directions, kept * sorting.offsets
     return _scaled(learned, kept)
+
+
+def _to_sort(unknown: Vector, logits: Matrix) -> Mask:
+    """Return the photos that seem to belong, and those likely foreign ones whose class would else be nearly empty."""
+    best = logits.argmax(axis=1)
+    counts = np.bincount(best[unknown < 0.5], minlength=logits.shape[1])
+    return unknown < np.where(counts[best] <= _NEARLY_EMPTY * counts.mean(), _PLAINLY_FOREIGN, 0.5)
 
 
 def _scaled(learned: Learned, kept: np.float32) -> Learned:

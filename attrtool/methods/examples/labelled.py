@@ -47,12 +47,12 @@ def fit_evidence(
     own = np.bincount(labels, text[np.arange(len(labels)), labels], len(pictured))[pictured] / whole.counts[pictured]
     biased = biased_share(whole.liking[pictured], own) if len(own) else 0.0
     weights = weigh(held, labels[held.rows], whole.counts, biased)
-    of_text, of_liking, of_photos, of_having, of_guess, of_size = weights.astype(np.float32)
+    of_text, of_liking, of_photos, of_shortfall, of_having, of_guess, of_size = weights.astype(np.float32)
     means, offsets, guesses, sizes = whole.parts(held.bar)
     return whole.whitening, Evidence(
         text_weight=float(of_text),
         directions=of_photos * means + of_guess * guesses,
         offsets=of_photos * offsets + of_having * (whole.counts > 0) + of_size * sizes,
-        bias=of_liking * whole.liking,
+        bias=of_liking * whole.liking + of_shortfall * whole.shortfall,
         held_levels=np.tensordot(weights, held.terms, 1).max(axis=1) + of_text * levels[held.rows],
     )

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attrtool.arrays import Array, Indices, Matrix, Vector, class_sums
+from attrtool.arrays import Array, Indices, Matrix, Vector, class_sums, softmax
 from attrtool.methods.examples.analogy import Analogy
 from attrtool.methods.examples.space import Variation, Whitening, fit_whitening, shrinking
 
-# The kinds of evidence: the text; how much a text likes all photos; likeness to a class's own photos; having photos at
-# all; likeness to the guess from other classes; and that guess's size.
-KINDS = 6
-TEXT, LIKING, PHOTOS, HAVING, GUESS, SIZE = range(KINDS)
+# The kinds of evidence: the text; how much a text likes all photos; likeness to a class's own photos; how many photos
+# its text should have won; having photos at all; likeness to the guess from other classes; and that guess's size.
+KINDS = 7
+TEXT, LIKING, PHOTOS, SHORTFALL, HAVING, GUESS, SIZE = range(KINDS)
 _MISSED_DIRECTIONS = 25
 
 
@@ -24,6 +24,7 @@ class Portraits:
     means: Matrix
     tightness: Vector  # how much more alike its photos are than those of other classes
     liking: Vector  # its text's mean logit on the other classes' photos
+    shortfall: Vector  # the log of how many classes' photos its text should win, over how many it does
     guesses: Matrix  # the direction of its mean, as the other classes' words and photos predict it
     guess_sizes: Vector  # half that direction's product with the predicted mean
 
@@ -41,7 +42,7 @@ class Portraits:
     def terms(self, rows: Matrix, text: Matrix, bar: float) -> Array:
         """Return each kind of evidence before it is weighed, of (kinds, rows, classes)."""
         means, offsets, guesses, sizes = self.parts(bar)
-        kinds = text, self.liking, rows @ means.T + offsets, self.counts > 0, rows @ guesses.T, sizes
+        kinds = text, self.liking, rows @ means.T + offsets, self.shortfall, self.counts > 0, rows @ guesses.T, sizes
         return np.stack(np.broadcast_arrays(*kinds), dtype=np.float32)
 
 
@@ -61,6 +62,8 @@ def portraits_of(
     np.fill_diagonal(by_class, 0)
     liking = by_class.sum(axis=0) / np.maximum(others, 1)
     liking = (liking - np.average(liking, weights=others + 1e-9)) * others / (others + 2)
+    won = (softmax(text) / sizes[labels, None]).sum(axis=0)
+    shortfall = np.log((1 + (counts > 0)) / (1 + won))
     guesses = directions = np.zeros_like(means)
     if analogy:  # directions in which the guesses often miss count for less
         guesses = analogy.guesses(means, counts)
@@ -68,6 +71,5 @@ def portraits_of(
         metric = shrinking(misses.T @ misses, _MISSED_DIRECTIONS)
         directions = guesses @ metric @ metric.T
     guess_sizes = (guesses * directions).sum(axis=1) / 2
-    return Portraits(
-        whitening, counts, means, tightness.astype(np.float32), liking.astype(np.float32), directions, guess_sizes
-    )
+    tightness, liking, shortfall = np.array([tightness, liking, shortfall], np.float32)
+    return Portraits(whitening, counts, means, tightness, liking, shortfall, directions, guess_sizes)

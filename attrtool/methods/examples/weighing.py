@@ -4,12 +4,14 @@ import numpy as np
 
 from attrtool.arrays import Array, Indices, Vector, softmax
 from attrtool.methods.examples.held_out import HeldOut
-from attrtool.methods.examples.portraits import GUESS, LIKING, PHOTOS, TEXT
+from attrtool.methods.examples.portraits import GUESS, LIKING, PHOTOS, SHORTFALL, TEXT
 
 # A weight for each kind of evidence, in the order of `portraits`. It starts from its usual value.
-_USUAL_PHOTOS, _USUAL_GUESS = 17.0, 12.0
-_TEXT_LEEWAY, _LIKING_LEEWAY, _PHOTOS_LEEWAY, _HAVING_LEEWAY, _GUESS_LEEWAY = 0.25, 0.2, 4.0, 1.0, 8.0  # deviations
-_LOWEST = np.array([0.05, -np.inf, 3.0, -np.inf, 0.0, 0.0])
+_USUAL_PHOTOS, _USUAL_SHORTFALL, _USUAL_GUESS = 17.0, 0.8, 12.0
+# It moves by about its leeway, a standard deviation.
+_TEXT_LEEWAY, _LIKING_LEEWAY, _PHOTOS_LEEWAY = 0.25, 0.2, 4.0
+_SHORTFALL_LEEWAY, _HAVING_LEEWAY, _GUESS_LEEWAY = 0.3, 1.0, 8.0
+_LOWEST = np.array([0.05, -np.inf, 3.0, 0.0, -np.inf, 0.0, 0.0])
 _TEXT_BESIDE_PHOTOS = 0.7  # text and photos say partly the same, so text counts for less beside photos than alone
 _FEW_CLASSES = 1.4  # photos of few classes show little of how other classes differ from them
 _TESTED_GUESSES = 2.5
@@ -34,9 +36,10 @@ def biased_share(liking: Vector, own: Vector) -> float:
 
 def _usual_weights(held: HeldOut, truth: Indices, counts: Indices, biased: float) -> Vector:
     """Return the weights to expect of a job before its held-out photos are named."""
-    usual, pictured = np.array([1, 0, _USUAL_PHOTOS, 0, _USUAL_GUESS, _USUAL_GUESS]), counts > 0
+    usual, pictured = np.array([1, 0, _USUAL_PHOTOS, 0, 0, _USUAL_GUESS, _USUAL_GUESS]), counts > 0
     usual[TEXT] -= (1 - _TEXT_BESIDE_PHOTOS) * pictured.mean()
     usual[LIKING] = -biased * usual[TEXT] * pictured.mean() ** 3  # the photos of some classes show it unfairly
+    usual[SHORTFALL] = _USUAL_SHORTFALL * pictured.sum() / max(counts.sum(), 1)  # more photos make up for it themselves
     if not pictured.all():
         usual[PHOTOS] *= 1 - _FEW_CLASSES / (max(pictured.sum(), 1) + 1)
     # Where classes overlap, the leads of held-out photos say so sooner than their few mistakes do.
@@ -74,7 +77,7 @@ def weigh(held: HeldOut, truth: Indices, counts: Indices, biased: float) -> Vect
     hidden = ~held.shown & ~lone
     odds = np.mean(counts == 0) / np.mean(counts > 0) * held.shown.sum() / max(hidden.sum(), 1)
     worth = np.where(hidden, min(odds, 1), np.where(held.shown, 1 / max(odds, 1), 1))
-    leeway = np.array([_TEXT_LEEWAY, _LIKING_LEEWAY, _PHOTOS_LEEWAY, _HAVING_LEEWAY, _GUESS_LEEWAY, _GUESS_LEEWAY])
+    leeway = np.r_[_TEXT_LEEWAY, _LIKING_LEEWAY, _PHOTOS_LEEWAY, _SHORTFALL_LEEWAY, _HAVING_LEEWAY, [_GUESS_LEEWAY] * 2]
     if hidden.any():  # only whole classes that were held out show what the guesses are worth
         usual[GUESS:] *= _TESTED_GUESSES
         leeway[GUESS:] *= _TESTED_GUESSES
