@@ -118,20 +118,41 @@ def questions(job):
 
 
 def harm(job):
-    """Points gained over no photos, in jobs of 12 classes where there is little to learn"""
-    for seed in range(5):
-        some, labelled, scored = small_job(job.name, 5, seed)
-        bare, drawn = some.train(), np.random.default_rng(seed).permutation(scored)
-        one_class = job.rows[job.truth == job.truth[labelled[0]]]
-        for case, given, loose, rows in (
-            ("One labelled photo", labelled[:1], NO_ROWS, scored),
-            ("Five labelled photos of one class", labelled[:5], NO_ROWS, scored),
-            ("Two each of four classes", labelled.reshape(8, 5)[:4, :2].ravel(), NO_ROWS, scored),
-            ("A folder of three photos", NO_ROWS, drawn[:3], scored),
-            ("A folder of three photos a class", NO_ROWS, drawn[:36], drawn[:36]),
-            ("A folder of one class", NO_ROWS, one_class, one_class),
+    """Points gained from photos, in jobs of 12 classes where there is little to learn"""
+    for seed in range(20):
+        some, labelled, scored = small_job(job.name, 5, seed, pictured=12)
+        shots, bare, drawn = labelled.reshape(12, 5), some.train(), np.random.default_rng(seed).permutation(scored)
+        for case, given, loose in (
+            ("One labelled photo", labelled[:1], NO_ROWS),
+            ("Five labelled photos of one class", shots[0], NO_ROWS),
+            ("Two each of four classes", shots[:4, :2].ravel(), NO_ROWS),
+            ("A folder of three photos", NO_ROWS, drawn[:3]),
         ):
-            yield case, ours(some, some.train(given, loose), rows, per_photo) - ours(some, bare, rows, per_photo)
+            yield case, ours(some, some.train(given, loose), scored) - ours(some, bare, scored)
+        rest = np.setdiff1d(job.rows[np.isin(job.truth, some.listed)], labelled)
+        folders = {
+            "three photos a class": drawn[:36],
+            "one class": rest[job.truth[rest] == job.truth[labelled[0]]],
+            "lopsided shares": rest[lopsided(job.truth[rest], seed)],
+        }
+        for beside, given in ("", NO_ROWS), (", beside 8 labels", shots[:8, 0]), (", beside 60 labels", labelled):
+            before = some.train(given)
+            for kind, rows in folders.items():
+                gain = ours(some, some.train(given, rows), rows, per_photo) - ours(some, before, rows, per_photo)
+                yield f"A folder of {kind}{beside}", gain
+
+
+def scores(job):
+    """Mean score less accuracy, in points"""
+    for seed in range(3):
+        uneven, sparse = lopsided(job.truth, seed), episode(job.truth, np.unique(job.truth), 0, seed, scored=5)[1]
+        for case, loose, rows in (
+            ("No photos", NO_ROWS, job.rows),
+            ("Lopsided", uneven, uneven),
+            ("Sparse", sparse, sparse),
+        ):
+            named, score, _ = job.answers(job.train(unlabelled=loose), job.photos(rows))
+            yield case, 100 * score.mean() - per_photo(named, job.truth[rows])
 
 
 def trust(job):
@@ -173,4 +194,4 @@ def unlisted(job):
 
 
 if __name__ == "__main__":
-    command_of(__doc__, folder, uneven, shots, small, seen, questions, harm, trust, unlisted)()
+    command_of(__doc__, folder, uneven, shots, small, seen, questions, harm, scores, trust, unlisted)()

@@ -30,5 +30,5 @@ class Figures:
 def _cell(values):
     if not values:
         return ""
-    digits = 2 if max(values) < 6 else 1
+    digits = 2 if max(map(abs, values)) < 6 else 1
     return f"{np.mean(values):.{digits}f}" + (f" ± {np.std(values):.{digits}f}" if len(values) > 1 else "")

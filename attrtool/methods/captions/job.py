@@ -9,6 +9,7 @@ from attrtool import names
 from attrtool.arrays import Indices, Matrix, class_sums, unit
 from attrtool.artifacts.associations import Associations, Text
 from attrtool.methods.captions.captions import ClassText
+from attrtool.methods.captions.spelling import spoken_names
 from attrtool.methods.captions.tower import Tower
 from attrtool.shots import Shots
 
@@ -20,7 +21,10 @@ def class_texts(associations: Associations) -> list[ClassText]:
     text, found = associations.text, []
     articles = dict(zip(text.descriptions.owners[::-1], text.descriptions.texts[::-1], strict=True)) if text else {}
     struck = _with_excluded_phrases(text) if text else set()
-    for row, name in enumerate(associations.classes):
+    given = text.descriptions.names if text else [""] * len(associations.classes)
+    written = [own or names.readable(name) for own, name in zip(given, associations.classes, strict=True)]
+    descriptions = [articles.get(row, "") for row in range(len(written))]
+    for row, name in enumerate(spoken_names(written, descriptions)):
         mentions = associations.mentions(row)
         if text:
             phrases = {mention.attribute: mention.phrase for mention in mentions}
@@ -28,12 +32,11 @@ def class_texts(associations: Associations) -> list[ClassText]:
             phrases = {
                 int(column): associations.attributes[column] for column in associations.present[row].nonzero()[0]
             }
-        written = (text.descriptions.names[row] if text else "") or names.readable(name)
         spoken = {column: as_words(phrase) for column, phrase in phrases.items()}
         sentences = [
             " ".join(mention.sentence.lower().split()) for mention in mentions if mention.sentence not in struck
         ]
-        found.append(ClassText(written.lower(), articles.get(row, ""), spoken, sentences))
+        found.append(ClassText(name, descriptions[row], spoken, sentences))
     return found
 
 

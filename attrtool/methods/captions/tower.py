@@ -8,6 +8,7 @@ import numpy as np
 
 from attrtool.arrays import Matrix, unit
 from attrtool.artifacts.features import Backbone
+from attrtool.methods.captions.spelling import unpunctuated
 
 Embed = Callable[[Sequence[str]], Matrix]  # from texts to (texts, width) at unit length
 
@@ -45,7 +46,7 @@ class Embedder:
         if new := sorted(set(texts) - self._rows.keys()):
             from attrtool.encoders.texts import embed_texts
 
-            vectors = embed_texts(self._tower.backbone, new, self._device)
+            vectors = embed_texts(self._tower.backbone, list(map(unpunctuated, new)), self._device)
             self._rows.update(zip(new, vectors.astype(np.float16), strict=True))
         self.asked.update(texts)
         return np.array([self._rows[text] for text in texts], np.float32).reshape(len(texts), self._tower.width)

@@ -96,6 +96,20 @@ def test_removing_a_phrase_takes_away_about_its_contribution():
     assert before["logit"] - after["logit"] == pytest.approx(before["because"][0]["contribution"], rel=0.25)
 
 
+def test_a_description_pays_for_its_squared_length():
+    captions = model_of({f"sp. {number}": note for number, note in enumerate(NOTES.values())}).scorers[0].captions
+    free, paying = (captions.vectors(Wording(cost=cost)) for cost in (0.0, 0.5))
+    lengths = np.square(free - captions.subject).sum(axis=1)
+    assert lengths.min() > 0.01
+    np.testing.assert_allclose(paying, free - 0.5 * np.outer(lengths, captions.subject), atol=1e-5)
+
+
+def test_the_tower_reads_a_folder_s_name_as_prose(calls):
+    model_of({"01_RubyCrowned": "A red crest, and a blue-black tail.", "02_moss_wren": "Moss's wren is green."})
+    read = {text for call in calls for text in call}
+    assert {"ruby crowned", "moss's wren bird", "bird with blue black tail"} <= read
+
+
 def test_a_code_is_known_by_its_description_alone():
     model = model_of({f"sp. {number}": note for number, note in enumerate(NOTES.values())})
     for number, looks in enumerate(LOOKS.values()):

@@ -87,6 +87,24 @@ def test_photos_of_only_some_classes_do_no_harm(counts):
     assert gain(lambda world: (job_of(world.photos(counts)), world.photos(30))) > -0.01
 
 
+def test_a_text_is_raised_if_it_loses_its_own_photo_and_lowered_if_it_wins_another():
+    shots = World().photos([1, 1])
+    shots.text[:] = 15
+    shots.text[0, 2] = shots.text[1, 1] = 25
+    bias = fit(job_of(shots)).evidence.bias
+    assert bias[0] - bias[1] > 0.3 and bias[3] - bias[2] > 0.3
+
+
+@pytest.mark.parametrize("counts", [[5] * 8, [60, 30, 15, 8, 4]])
+def test_a_folder_is_not_sure_where_the_texts_know_nothing(counts):
+    sure = []
+    for seed in range(6):
+        folder = World(seed=seed, text_error=30).photos(counts)
+        folder.text[:] = 15 + (folder.text - 15) / 2
+        sure.append(softmax(logits(fit(job_of(None, folder)), folder)).max(axis=1) >= 0.8)
+    assert np.mean(sure) < 0.1
+
+
 def test_an_even_folder_helps_its_own_photos_and_new_ones():
     assert gain(lambda world: (job_of(None, folder := world.photos(25)), folder)) > 0.2
     assert gain(lambda world: (job_of(None, world.photos(25)), world.photos(25))) > 0.2
