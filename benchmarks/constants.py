@@ -18,7 +18,8 @@ import click
 import numpy as np
 
 from attrtool.methods.captions import captions, wording
-from attrtool.methods.examples import folder, graph, held_out, naming, shares, space, weighing
+from attrtool.methods.examples import held_out, space, weighing
+from attrtool.methods.folders import graph, naming, shares, sorting
 from benchmarks.constants_jobs import folders, labelled, texts_alone
 from benchmarks.descriptions_jobs import SUBJECTS
 from benchmarks.tables import print_table
@@ -28,7 +29,7 @@ GROUPS = {
     "texts": ((captions, wording), (texts_alone,)),
     "space": ((space,), (labelled, folders)),
     "labels": ((held_out, weighing), (labelled,)),
-    "folder": ((folder, graph, naming, shares), (folders,)),
+    "folder": ((sorting, graph, naming, shares), (folders,)),
 }
 _STEP, _ODDS_STEP = 1.5, 2.0
 _LEAST_GAIN = 0.03  # percent of the loss

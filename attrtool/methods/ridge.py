@@ -19,6 +19,15 @@ def principal_axes(rows: Matrix) -> tuple[Matrix, Vector]:
     return axes.astype(np.float32), squares[kept].astype(np.float32)
 
 
+def shrinking(scatter: Matrix, strength: float) -> Matrix:
+    """Return a map that shrinks each direction that holds more than about 1 / `strength` of a scatter."""
+    from scipy import linalg
+
+    factor = linalg.cholesky(np.eye(len(scatter)) + strength * scatter / (np.trace(scatter) + 1e-9), check_finite=False)
+    inverse: Matrix = linalg.lapack.dtrtri(factor)[0].astype(np.float32)
+    return inverse
+
+
 @dataclass
 class Ridge:
     """A fitted regression, and each training row's prediction from all the others."""

@@ -83,7 +83,7 @@ class Captions:
         whole = self.sentences + class_sums(terms, self.owners, len(self.doubt))
 
         def paid(parts: Matrix, wholes: Matrix) -> Matrix:
-            return parts - np.outer(np.float32(wording.cost) * np.einsum("pw,pw->p", parts, wholes), self.subject)
+            return np.asarray(parts - wording.cost * np.outer(np.vecdot(parts, wholes), self.subject), np.float32)
 
         return paid(terms, whole[self.owners]), paid(self.sentences, whole)
 

@@ -7,18 +7,17 @@ import numpy as np
 
 from attrtool.arrays import Indices, Mask, Matrix, Vector, softmax, spans, unit
 from attrtool.artifacts.features import row_digests
-from attrtool.methods.examples import graph, space, unknown
-from attrtool.methods.examples.folder import sort_folder
+from attrtool.methods.examples import space, unknown
 from attrtool.methods.examples.labelled import Evidence, fit_evidence
-from attrtool.methods.examples.learned import Learned, Memory
-from attrtool.methods.examples.neighbours import Index
+from attrtool.methods.examples.learned import FolderMemory, Learned
+from attrtool.methods.folders import graph, naming
+from attrtool.methods.folders.memory import floor_of
+from attrtool.methods.folders.neighbours import Index
+from attrtool.methods.folders.sorting import FEWEST_PHOTOS, sort_folder
 from attrtool.methods.prototypes.similarity import View
 
 NONE, UNLABELLED = -1, -2
 _REPEAT = 0.95  # the cosine, about the job's centre, above which two photos are shots of one thing
-_FEWEST_IN_FOLDER = 4
-_POOLED = 0.5  # how much of a new photo's evidence a trusted folder takes over
-_FLOOR = 0.5  # of the usual likeness to a nearest neighbour, below which a folder's photo has no say
 _PLAINLY_FOREIGN = 0.93
 _NEARLY_EMPTY = 0.5  # of the mean number of photos a class
 
@@ -82,7 +81,7 @@ def fit(job: Job, candidates: Indices | None = None) -> Learned:
         evidence=evidence,
         looks=np.zeros((classes, width), np.float32),
         shifts=np.zeros(classes, np.float32),
-        memory=Memory.empty(width, classes),
+        memory=FolderMemory.empty(width, classes),
         examples=points[known],
         pardons=unknown.pardons_of(leads[known]),
         rejected=whitening.apply(points[job.labels == NONE]),
@@ -91,7 +90,7 @@ def fit(job: Job, candidates: Indices | None = None) -> Learned:
     if len(np.unique(job.labels[known])) == classes:  # else a photo of another class may rightly be like none of them
         nearness = Index(unit(points[known])[:, :-1]).nearest_others(np.arange(len(known)), 1)[1]
         limits.fit_sign(unknown.NEARNESS, nearness.ravel())
-    if len(loose) < _FEWEST_IN_FOLDER:
+    if len(loose) < FEWEST_PHOTOS:
         limits.fit_sign(unknown.LEVEL, evidence.held_levels)
         return learned
     rows = np.r_[loose, known[np.isin(job.labels[known], candidates)]]
@@ -107,19 +106,18 @@ def _with_folder(learned: Learned, points: Matrix, job: Job, candidates: Indices
     signs = graph.join(found, cosines, alone).holding(~loose).smooth(signs)
     learned.limits.fit_sign(unknown.LEVEL, signs[loose & (learned.limits.unknown(signs) < 0.5), unknown.LEVEL])
     belongs = ~loose | _to_sort(learned.limits.unknown(signs), alone)
-    memory = Memory(seen.rows, np.zeros(job.text.shape, np.float16), signs, _FLOOR * float(np.median(cosines[:, 0])))
+    memory = FolderMemory(seen.rows, np.zeros(job.text.shape, np.float16), floor_of(cosines), signs)
     learned = replace(learned, memory=memory)
-    if np.count_nonzero(belongs & loose) < _FEWEST_IN_FOLDER:
+    if np.count_nonzero(belongs & loose) < FEWEST_PHOTOS:
         return learned
 
     places = np.maximum(np.cumsum(belongs) - 1, 0)
     found, cosines = places[found[belongs]], np.where(belongs[found], cosines, -1)[belongs]
     labels = np.where(loose, -1, np.searchsorted(candidates, job.labels))[belongs]
     rows, alone = seen.rows[belongs], alone[belongs]
-    sorting = sort_folder(rows, alone, labels, found, cosines, (job.text.max(axis=1) - job.subject)[belongs])
-    kept = np.float32(1 - _POOLED * sorting.trust)
-    rest = sorting.logits - kept * (alone + rows @ sorting.directions.T + sorting.offsets)
-    memory.logits[np.ix_(belongs, candidates)] = rest - rest.mean(axis=1, keepdims=True)
+    say = naming.say_of_texts((job.text.max(axis=1) - job.subject)[belongs])
+    sorting = sort_folder(rows, alone, labels, found, cosines, say)
+    memory.logits[np.ix_(belongs, candidates)], kept = sorting.remainders(rows, alone), sorting.kept
     learned.looks[candidates], learned.shifts[candidates] = kept * sorting.directions, kept * sorting.offsets
     return _scaled(learned, kept)
 

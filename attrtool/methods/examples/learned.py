@@ -6,44 +6,27 @@ from functools import cached_property
 
 import numpy as np
 
-from attrtool.arrays import Indices, Matrix, Vector, spans, unit
+from attrtool.arrays import Indices, Matrix, Vector, unit
 from attrtool.methods.examples import unknown
 from attrtool.methods.examples.labelled import Evidence
-from attrtool.methods.examples.neighbours import Index
 from attrtool.methods.examples.space import Axes, Whitening
 from attrtool.methods.examples.unknown import Limits
+from attrtool.methods.folders.memory import Consulted, Memory
+from attrtool.methods.folders.neighbours import Index
 
-_NEIGHBOURS, _NEAREST_EXAMPLES = 10, 3
-_SAME = 0.999  # at this likeness a photo is taken for the stored one, whose features were rounded
-_OWN_SAY = 0.5
+_NEAREST_EXAMPLES = 3
 
 
 @dataclass
-class Memory:
-    """The folder's photos, which a new photo consults as far as it resembles them."""
+class FolderMemory(Memory):
+    """It also knows which of the folder's photos seem foreign."""
 
-    rows: Matrix  # whitened
-    logits: Matrix  # (rows, classes) what the folder added to each, beyond the linear part
-    signs: Matrix  # (rows, signs) pooled over its neighbours
-    floor: float  # a photo that is less alike than this has no say
+    signs: Matrix  # (rows, signs) pooled over each photo's neighbours
 
     @classmethod
-    def empty(cls, axes: int, classes: int) -> "Memory":
+    def empty(cls, axes: int, classes: int) -> "FolderMemory":
         rows, logits, signs = (np.zeros((0, width), np.float32) for width in (axes, classes, unknown.SIGNS))
-        return cls(rows, logits, signs, 0.0)
-
-    @cached_property
-    def _index(self) -> Index:
-        return Index(unit(self.rows))
-
-    def consult(self, rows: Matrix) -> tuple[Indices, Matrix]:
-        """Return the photos nearest to each row, and the say of each. The says add up to less than 1."""
-        found, cosines = self._index.nearest(unit(rows), _NEIGHBOURS)
-        # A photo that lies off the axes has a short row, and is like none of the folder's.
-        own, theirs = np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9, np.linalg.norm(self.rows[found], axis=2)
-        alike = cosines * np.minimum(own, theirs) / np.maximum(own, theirs)
-        says = (alike - self.floor).clip(0) / np.maximum(_SAME - alike, 1e-6)
-        return found, says / (says.sum(axis=1, keepdims=True) + _OWN_SAY)
+        return cls(rows, logits, 0.0, signs)
 
 
 @dataclass
@@ -52,15 +35,7 @@ class Seen:
 
     raw: Matrix  # on the axes and not yet centred, so that products are the encoders' own cosines
     rows: Matrix  # whitened
-    found: Indices  # their neighbours in the folder
-    says: Matrix
-
-    def recall(self, values: Matrix) -> Matrix:
-        """Return the neighbours' values, weighed by their say."""
-        recalled = np.empty((len(self.rows), values.shape[1]), np.float32)
-        for span in spans(len(recalled), 1024):
-            recalled[span] = np.einsum("pn,pnc->pc", self.says[span], values[self.found[span]].astype(np.float32))
-        return recalled
+    neighbours: Consulted
 
 
 @dataclass
@@ -72,7 +47,7 @@ class Learned:
     evidence: Evidence
     looks: Matrix  # (classes, axes) how each class looks in the folder
     shifts: Vector  # (classes,)
-    memory: Memory
+    memory: FolderMemory
     examples: Matrix  # the labelled photos, as `Axes.project` gives them
     pardons: Vector  # for each of those, how far it vouches for photos like it that look foreign
     rejected: Matrix  # those labelled "(none)", whitened
@@ -93,11 +68,11 @@ class Learned:
     def see_points(self, points: Matrix) -> Seen:
         """Prepare photos that are already projected on the axes."""
         rows = self.whitening.apply(points)
-        return Seen(unit(points)[:, :-1], rows, *self.memory.consult(rows))
+        return Seen(unit(points)[:, :-1], rows, self.memory.consult(rows))
 
     def folder(self, seen: Seen) -> Matrix:
         """Return the term of the unlabelled photos, of (photos, classes)."""
-        term: Matrix = seen.rows @ self.looks.T + self.shifts + seen.recall(self.memory.logits)
+        term: Matrix = seen.rows @ self.looks.T + self.shifts + seen.neighbours.recall(self.memory.logits)
         return term
 
     def logits(self, seen: Seen, text: Matrix) -> Matrix:
@@ -122,4 +97,5 @@ class Learned:
         # The folder's signs hold for all classes, so a shorter list counts by what it changes in the photo's own.
         own = self.signs(seen, text, rival)
         narrowed = own if len(text.T[among]) == len(text.T) else self.signs(seen, text, rival, among)
-        return self.limits.unknown(narrowed + seen.recall(self.memory.signs) - seen.says.sum(axis=1)[:, None] * own)
+        pooled = seen.neighbours.recall(self.memory.signs) - seen.neighbours.says.sum(axis=1)[:, None] * own
+        return self.limits.unknown(narrowed + pooled)

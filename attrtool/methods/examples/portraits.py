@@ -6,7 +6,8 @@ import numpy as np
 
 from attrtool.arrays import Array, Indices, Matrix, Vector, class_sums, softmax
 from attrtool.methods.examples.analogy import Analogy
-from attrtool.methods.examples.space import Variation, Whitening, fit_whitening, shrinking
+from attrtool.methods.examples.space import Variation, Whitening, fit_whitening
+from attrtool.methods.ridge import shrinking
 
 # The kinds of evidence: the text; how much a text likes all photos; likeness to a class's own photos; how many photos
 # its text should have won; having photos at all; likeness to the guess from other classes; and that guess's size.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from attrtool.arrays import Indices, Mask, Matrix, Vector, unit
-from attrtool.methods.examples.neighbours import Index
+from attrtool.methods.folders.neighbours import Index
 
 _REACHED = 25
 _CURIOSITY = 0.15  # the doubt that even a sure photo is given, since a whole cluster can be confidently misnamed

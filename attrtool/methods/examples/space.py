@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrtool.arrays import Indices, Matrix, Vector, class_sums, spans, unit
-from attrtool.methods.examples import shares
-from attrtool.methods.examples.neighbours import Index
+from attrtool.methods.folders import shares
+from attrtool.methods.folders.neighbours import Index
+from attrtool.methods.ridge import shrinking
 
 _WIDTH = 256
 _BLOCK_ROWS = 4096
@@ -146,12 +147,3 @@ def fit_whitening(points: Matrix, labels: Indices, folder: Variation) -> Whiteni
     residuals = rows - centre - (counts / (counts + _DOUBT)).astype(np.float32)[local, None] * (means - centre)[local]
     strength = 1 / (_RIDGE / max(len(rows) + folder.count, 1) + 1 / _RIDGE_ROWS)
     return Whitening(centre, shrinking(residuals.T @ residuals + folder.scatter, strength))
-
-
-def shrinking(scatter: Matrix, strength: float) -> Matrix:
-    """Return a map that shrinks each direction that holds more than about 1 / `strength` of a scatter."""
-    from scipy import linalg
-
-    factor = linalg.cholesky(np.eye(len(scatter)) + strength * scatter / (np.trace(scatter) + 1e-9), check_finite=False)
-    inverse: Matrix = linalg.lapack.dtrtri(factor)[0].astype(np.float32)
-    return inverse

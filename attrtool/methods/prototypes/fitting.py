@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attrtool.arrays import Array, Indices, Matrix, Vector, class_sums, unit
+from attrtool.arrays import Array, Indices, Matrix, Vector, class_sums
 from attrtool.artifacts.features import Features
-from attrtool.methods import calibration, ridge, space
+from attrtool.methods import ridge, space
 from attrtool.methods.folds import Folds
 from attrtool.methods.prototypes import posterior, regression, rehearsal, similarity
 from attrtool.methods.prototypes.posterior import PriorCovariance
@@ -19,7 +19,6 @@ from attrtool.shots import Shots
 
 _TUNING_CLASSES = 400
 _MOST_AXES = 512
-_HEDGE = 0.1  # self-training can give a whole cluster to the wrong class
 _PRIOR_SHARES = tuple(itertools.product((0.2, 0.08, 0.5), (0.4, 0.15, 0.8)))
 _EPISODE_SHOTS = (1, 1, 2, 2, 3, 5, 10)
 
@@ -66,8 +65,6 @@ def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True)
         space=training.space,
         points=posterior.blended(training.means, counts, by_text, worth),
         ridge=strength,
-        hedge=_HEDGE,
-        estimates_share=True,
         examples=Shots(
             rows=training.sample.astype(np.float16),
             labels=folds.labels,
@@ -83,7 +80,6 @@ def fit(seen: TrainingSet, training: Training, seed: int, forecast: bool = True)
         seen_link=seen_link,
         unseen_link=unseen_link,
         outsider_lines=lines,
-        same_class=_same_class(training),
     )
     if forecast:
         rivals = np.full(len(folds.rows), sum(map(len, folds.groups)) - 1)
@@ -142,14 +138,3 @@ def _tuned_prior(training: Training, guesses: list[Matrix], seed: int) -> PriorC
 def _first_of_each(labels: Indices, count: int, rng: np.random.Generator) -> Array:
     """Return a mask of `count` random rows of each class. The labels are sorted."""
     return np.lexsort((rng.random(len(labels)), labels)) - np.searchsorted(labels, labels) < count
-
-
-def _same_class(training: Training) -> Vector:
-    """Fit how the cosine of two images from a fold's classes tells whether they share a class."""
-    first = training.folds.fold == 0
-    rows, labels = unit(training.sample[first]), training.folds.labels[first]
-    pairs = tuple(part[:: 1 + len(rows) ** 2 // 200_000] for part in np.triu_indices(len(rows), 1))
-    cosines, same = (rows @ rows.T)[pairs], (labels[:, None] == labels)[pairs]
-    if same.all() or not same.any():
-        return np.array([0.0, -30.0])
-    return calibration.logistic_weights(np.stack([cosines, np.ones(len(cosines))]), same)

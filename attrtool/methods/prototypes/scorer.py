@@ -9,6 +9,7 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, Vector, class_sums, padded, sigmoid
 from attrtool.artifacts.features import Features
 from attrtool.methods import ridge, space
+from attrtool.methods.folders.sorting import FEWEST_PHOTOS
 from attrtool.methods.prototypes import outsiders, posterior, transduction
 from attrtool.methods.prototypes.directions import Directions
 from attrtool.methods.prototypes.posterior import ClassPoints, PriorCovariance
@@ -47,16 +48,16 @@ class PrototypeScorer(Scorer):
     prior: PriorCovariance
     seen_link: Vector  # from a point to logits, for a class known by its images
     unseen_link: Vector  # the same for a class known by its text
-    same_class: Vector  # slope and intercept from two images' cosine to the log-odds that they share a class
     ridge: float = 0.0  # of the regression
     text_worth: float = 0.0  # in training images, for a seen class's point
     outsider_lines: Matrix = field(default_factory=outsiders.UNFITTED_LINES.copy)
     usual: UsualRows | None = None
-    hedge: float = 0.0  # the share of a transductive score that is left to the image alone
-    estimates_share: bool = False  # of a transductive batch that is of unseen classes
     examples: Shots = field(default_factory=Shots)  # some training images, whitened, to show as neighbours
     evidence: Evidence | None = None
     dimensions: int = 50  # the most that `encode` adds to the attributes
+    # Earlier releases stored these. Nothing reads them, and they are carried so that such a file stays whole.
+    same_class: Vector | None = None
+    hedge: float | None = None
 
     def scoring(self, model: Model, candidates: Indices, choices: Choices) -> Scoring:
         from attrtool.methods.prototypes.scoring import PrototypeScoring
@@ -101,15 +102,11 @@ class PrototypeScorer(Scorer):
 
     def with_examples(self, model: Model) -> Self:
         shots, every, updated = model.shots, np.arange(len(model.classes)), self.with_labelled(model)
-        if len(shots.unlabelled) > 1 and (evidence := updated.evidence):
-            batch = transduction.adapt(
-                space.whitened(self.space, shots.unlabelled[:]),
-                self.same_class,
-                updated.class_points(model, every).form(),
-                lambda sums, counts: updated.class_points(model, every, sums, counts).form(),
-            )
-            assert batch.evidence
-            evidence.sums, evidence.counts = evidence.sums + batch.evidence[0], evidence.counts + batch.evidence[1]
+        if len(shots.unlabelled) >= FEWEST_PHOTOS and (evidence := updated.evidence):
+            rows = space.whitened(self.space, shots.unlabelled[:])
+            weights, bias = updated.class_points(model, every).form()
+            sums, counts = transduction.adapt(rows, rows @ weights.T + bias, model.unseen).evidence(rows)
+            evidence.sums, evidence.counts = evidence.sums + sums, evidence.counts + counts
         return updated
 
     def augmented(self, model: Model, settings: ShotSettings) -> Model:

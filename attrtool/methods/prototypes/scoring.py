@@ -1,6 +1,5 @@
 """The prototypes at work: logits, the chance that no candidate is right, and the terms of a logit."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, Vector, sigmoid
 from attrtool.artifacts.features import Features
 from attrtool.methods import space
+from attrtool.methods.folders.sorting import FEWEST_PHOTOS
 from attrtool.methods.pairing import warn_of_ties
 from attrtool.methods.prototypes import outsiders, transduction
 from attrtool.methods.prototypes.detectors import Discriminants
@@ -64,13 +64,8 @@ class PrototypeScoring(Scoring):
 
     def logits(self, rows: Matrix) -> Matrix:
         whitened = space.whitened(self._scorer.space, rows)
-        if not self._batch:
-            return self._alone(whitened)
-        adapted, alone = self._batch.logits(whitened), self._alone(whitened)
-        if not (hedge := self._scorer.hedge):
-            return adapted
-        totals = [np.logaddexp.reduce(own + self._log_prior, axis=1, keepdims=True) for own in (adapted, alone)]
-        return np.asarray(np.logaddexp(adapted + math.log(1 - hedge), alone + totals[0] - totals[1] + math.log(hedge)))
+        alone = self._alone(whitened)
+        return self._batch.logits(whitened, alone + self._log_prior) - self._log_prior if self._batch else alone
 
     def _alone(self, whitened: Matrix) -> Matrix:
         logits: Matrix = whitened @ self._weights.T
@@ -89,18 +84,11 @@ class PrototypeScoring(Scoring):
         return np.asarray(chances + (1 - chances) * foreign)
 
     def adapt(self, batch: Features, log_prior: Vector) -> None:
-        def refit(sums: Matrix | float = 0.0, counts: Vector | float = 0.0) -> transduction.LinearForm:
-            weights, bias = self._scorer.class_points(self.model, self.candidates, sums, counts).form()
-            return weights, bias + log_prior
-
-        if len(batch.labels) > 1:
+        if len(batch.labels) >= FEWEST_PHOTOS:
             some = np.random.default_rng(self.choices.seed).permutation(len(batch.labels))[: transduction.MOST_IMAGES]
             rows = space.whitened(self._scorer.space, batch.read(np.sort(some)))
-            estimates = self._scorer.estimates_share and self.choices.unseen_share is None
-            unseen = self.model.unseen[self.candidates] if estimates else None
-            adapted = transduction.adapt(rows, self._scorer.same_class, refit(), refit, unseen)
-            self._batch = replace(adapted, form=(adapted.form[0], adapted.form[1] - log_prior))
-            self._log_prior = log_prior
+            estimated = self.model.unseen[self.candidates] & (self.choices.unseen_share is None)
+            self._batch, self._log_prior = transduction.adapt(rows, self._alone(rows) + log_prior, estimated), log_prior
 
     def terms(self, row: Vector, columns: Indices) -> list[Terms]:
         image = space.whitened(self._scorer.space, row[None])[0]

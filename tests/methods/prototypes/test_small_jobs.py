@@ -95,6 +95,16 @@ def test_a_transductive_batch_of_unseen_classes_is_not_given_to_the_seen_ones():
     assert estimated[0] >= even[0] and estimated[1] > even[1] + 0.1
 
 
+@pytest.mark.parametrize("shown", [np.arange(12), np.arange(16), np.arange(3), np.arange(12, 14)])
+def test_a_transductive_batch_does_no_harm_whichever_classes_it_shows(shown):
+    gains = []
+    for seed in range(3):
+        model = trained(rows := rows_of(seed, noise=3.5), [20] * 12 + [0] * 4)
+        adapted, alone = (outcomes(model, rows, shown, transductive=flag)[0].mean() for flag in (True, False))
+        gains.append(adapted - alone)
+    assert np.mean(gains) > -0.01
+
+
 def test_a_photo_of_no_class_is_unknown():
     rows = rows_of(0)
     model = trained(rows, [20] * 5)

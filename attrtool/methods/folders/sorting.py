@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrtool.arrays import Indices, Matrix, Vector, softmax
-from attrtool.methods.examples import graph, naming, shares
-from attrtool.methods.examples.space import shrinking
+from attrtool.methods.folders import graph, naming, shares
+from attrtool.methods.ridge import shrinking
 
+FEWEST_PHOTOS = 4
+_POOLED = 0.5  # how much of a new photo's evidence a trusted folder takes over
 _ROUNDS = 5
 _FIRST = 1.5  # sharpens the pooled evidence, for the first guess at each class's members
 _LOOK = 17.0  # the weight of a photo's cosine to a class's members
@@ -28,6 +30,22 @@ class Sorting:
     directions: Matrix
     offsets: Vector
     trust: float  # from 0, for a folder that can teach nothing, to 1
+
+    @property
+    def kept(self) -> np.float32:
+        """The weight of a photo's own evidence, now that its neighbours speak too."""
+        return np.float32(1 - _POOLED * self.trust)
+
+    def of_any_photo(self, rows: Matrix, alone: Matrix) -> Matrix:
+        """Return the logits of photos before they consult their neighbours, given those that they have `alone`."""
+        logits: Matrix = self.kept * (alone + rows @ self.directions.T + self.offsets)
+        return logits
+
+    def remainders(self, rows: Matrix, alone: Matrix) -> Matrix:
+        """Return the rest of the logits of the folder's own photos, which is for a `Memory` to keep."""
+        rest = self.logits - self.of_any_photo(rows, alone)
+        centred: Matrix = rest - rest.mean(axis=1, keepdims=True)
+        return centred
 
 
 def _trust(crowd: float, clusters: float, classes: int) -> float:
@@ -62,11 +80,11 @@ def _metric(rows: Matrix, members: Matrix) -> Matrix:
 
 
 def sort_folder(
-    rows: Matrix, evidence: Matrix, labels: Indices, found: Indices, cosines: Matrix, leads: Vector
+    rows: Matrix, evidence: Matrix, labels: Indices, found: Indices, cosines: Matrix, say: float = 1.0
 ) -> Sorting:
     """Sort whitened rows, given each one's own logits, its label or -1, and its nearest others with their cosines.
 
-    `leads` is by how much each row's best text beats the subject alone.
+    `say` is how far to believe the evidence about the names of clusters that have no label.
     """
     known, loose, classes = np.flatnonzero(labels >= 0), labels < 0, evidence.shape[1]
     evidence = evidence - evidence.mean(axis=1, keepdims=True)
@@ -98,7 +116,7 @@ def sort_folder(
     labelled = len(np.unique(labels[known])) / classes
     # A labelled photo has spoken twice, in the evidence and as a member of its class.
     logits = (logits + shift) * (1 - trust * (1 - _SOFT + _TWICE * labelled))
-    for_names = naming.say_of_texts(leads, labelled) * (evidence + (1 - even) * shift)
+    for_names = max(say, labelled) * (evidence + (1 - even) * shift)
     of_clusters = naming.cluster_leads(members, for_names, cluster_shares @ members[loose], even)
     logits = naming.doubted(logits, of_clusters, evidence, trust)
     return Sorting(logits, trust * _LOOK * directions @ metric.T, trust * _LOOK * offsets + shift, trust)

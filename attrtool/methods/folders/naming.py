@@ -3,7 +3,7 @@
 import numpy as np
 
 from attrtool.arrays import Matrix, Vector, softmax
-from attrtool.methods.examples.shares import balance
+from attrtool.methods.folders.shares import balance
 
 _CONTRAST = 2.5
 _INCUMBENT = 0.3  # deviations by which another name must fit a cluster better than its present one
@@ -34,13 +34,13 @@ def renamed(members: Matrix, evidence: Matrix) -> Matrix:
     return members[:, optimize.linear_sum_assignment(apart.T, maximize=True)[1]]
 
 
-def say_of_texts(leads: Vector, labelled: float) -> float:
-    """Return how far to believe the evidence for a cluster's name, from 0 to 1.
+def say_of_texts(leads: Vector) -> float:
+    """Return how far to believe the texts about a cluster's name, from 0 to 1.
 
     Texts that know nothing still favour some class for each cluster, but fit no better than the subject alone does.
-    `leads` is each photo's best text logit less the subject's, and `labelled` the share of classes that have photos.
+    `leads` is each photo's best text logit less the subject's.
     """
-    return max(labelled, float(np.interp(np.median(leads), (_BLIND, _INFORMED), (_LEAST_SAY, 1))))
+    return float(np.interp(np.median(leads), (_BLIND, _INFORMED), (_LEAST_SAY, 1)))
 
 
 def cluster_leads(members: Matrix, evidence: Matrix, loads: Vector, even: float) -> Matrix:
