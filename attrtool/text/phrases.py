@@ -28,6 +28,8 @@ _FOREIGN_DENIAL = regex.compile(
     r"\b(?:kein\w*|nicht|nie|ohne|pas|sans|sin|sem|senza|geen|zonder|не|без)\b|没|沒|无|無|不[是具带]"
 )
 _ASIDE = regex.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+# Another species, by the Latin name that follows it: "ringed kingfisher m. torquata", but not "e.g. this".
+_SPECIES = regex.compile(r"\b(?:[a-z-]{1,30} ){2}[a-z] ?\. [a-z]{4,}")
 
 # The letters are explained in `phrases_tags`.
 _QUALITY = r"(?:R*[LAV](?:(?:,?[Ct]|,)?R*[LAV]){0,5})"
@@ -68,7 +70,7 @@ _NOT_ITS_OWN = regex.compile(
 )
 # Such a word mostly begins another class's name, as in "brown-headed cowbird".
 _EPITHET = regex.compile(
-    r"\w-(?:head|bill|tail|wing|neck|throat|breast|back|belli|crown|rump|foot|ey|fac|leav|legg|chinn)ed$"
+    r"\w-(?:head|bill|tail|wing|neck|throat|breast|back|belli|crown|rump|foot|ey|fac|leav|legg|chinn|brow|capp)ed$"
 )
 
 
@@ -163,7 +165,7 @@ def _first_descriptive(readings: list[_Reading]) -> Iterator[_Reading]:
 
 
 def _read(sentence: str, own_name: regex.Pattern[str], name_words: list[str]) -> _Reading:
-    words, tagged = tags.tag(own_name.sub(tags.CLASS, _bare(sentence)))
+    words, tagged = tags.tag(_SPECIES.sub(";", own_name.sub(tags.CLASS, _bare(sentence))))
     letters = _NOT_ITS_OWN.sub(lambda match: "." * len(match[0]), tagged).replace("O", "C")
     if len(words) <= _LISTED_WORDS and regex.fullmatch(r"[LAVR?]*[NMPS?Z]+", letters):
         found = [(list(range(len(words))), True, True)]

@@ -39,6 +39,7 @@ def test_the_ways_of_describing(description, expected):
         "It has blue wings. The eggs are white with brown spots.",
         "It has blue wings. Brown-headed cowbirds follow it.",
         "The grey heron has blue wings, as has the purple heron.",
+        "It has blue wings, as has a ringed kingfisher M. torquata.",
     ],
 )
 def test_what_is_denied_or_said_of_others_is_left_out(description):
