@@ -10,7 +10,7 @@ _INCUMBENT = 0.3  # deviations by which another name must fit a cluster better t
 _NAMING = 1.5  # the log-odds of a cluster's name, for each logit of its photos' mean evidence
 _LEAD, _LEAST_LEAD = 1.0, 0.1  # what a cluster's present name gains, and the lead that it keeps whatever is against it
 _LOAD = 1.5
-_LEAST_EVEN = 0.5  # even in a lopsided folder, a name that fits many clusters says less of each
+_LEAST_EVEN = 0.59  # even in a lopsided folder, a name that fits many clusters says less of each
 _BLIND, _INFORMED, _LEAST_SAY = 0.5, 3.2, 0.15  # by how many logits the best text beats the bare subject
 
 
