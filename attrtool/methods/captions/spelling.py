@@ -9,7 +9,6 @@ import regex
 _PUNCTUATION = regex.compile(r"(?!'|(?<=\d).\d|(?<=\b\w)-\w)\p{P}")
 _NUMBERED = regex.compile(r"\p{L}?(?P<number>\d{1,9})[ .)-]+(?P<name>\p{L}{2}.*)")
 _CAMEL_HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")
-_OPENING_CHARACTERS = 2000
 
 
 def unpunctuated(text: str) -> str:
@@ -35,8 +34,8 @@ def _unnumbered(names: Sequence[str]) -> list[str]:
 
 def _as_described(name: str, description: str) -> str:
     """Return a name with the spaces and possessives that its description gives it, which a folder's name may lack."""
-    opening = description[:_OPENING_CHARACTERS].lower().replace("\u2019", "'")
-    if name in opening or not (letters := re.sub(r"[ '-]", "", name)).isalpha():
+    text = description.lower().replace("\u2019", "'")
+    if name in text or not (letters := re.sub(r"[ '-]", "", name)).isalpha():
         return name
-    found = re.search(r"\b" + r"(?:(?:'s)?[ -]|')?".join(letters) + r"\b", opening)
+    found = re.search(r"\b" + r"(?:(?:'s)?[ -]|')?".join(letters) + r"\b", text)
     return found[0] if found else name
