@@ -3,9 +3,11 @@
 import itertools
 import json
 import lzma
+from dataclasses import replace
 
 import numpy as np
 
+from attrtool.arrays import class_sums
 from attrtool.artifacts.articles import Article, Articles, ClassArticles
 from attrtool.artifacts.associations import Associations
 from attrtool.artifacts.features import FeatureMatrix, Features
@@ -34,6 +36,30 @@ class _NoisyRows(Rows):
     def __getitem__(self, rows):
         means = self.means[self.labels[rows]]
         return means + np.random.default_rng(rows.start).standard_normal(means.shape, np.float32)
+
+
+class _BlendedRows(Rows):
+    """Rows at their class's mean, which vary as a blend of three real photos' departures from their own means."""
+
+    def __init__(self, real, truth, labels):
+        self.means = class_sums(real, truth, truth.max() + 1) / np.bincount(truth)[:, None].astype(np.float32)
+        self.departures, self.labels = (real - self.means[truth]) / np.float32(3**0.5), labels
+        self.shape, self.dtype = (len(labels), real.shape[1]), np.dtype(np.float32)
+
+    def __getitem__(self, rows):
+        means, rng = self.means[self.labels[rows]], np.random.default_rng(rows.start)
+        return means + sum(self.departures[rng.integers(len(self.departures), size=len(means))] for _ in range(3))
+
+
+def write_folder(path, real, count):
+    """Write unlabelled rows like the labelled features `real`. Their classes differ a hundredfold in size."""
+    shares = np.geomspace(1, 0.01, len(real.classes))
+    labels = np.random.default_rng(0).choice(len(shares), count, p=shares / shares.sum())
+    matrices = [
+        replace(part, values=_BlendedRows(part.values[:].astype(np.float32), real.labels, labels))
+        for part in real.matrices
+    ]
+    Features(matrices=matrices, labels=np.full(count, -1), classes=[]).save(path)
 
 
 def write_features(path, associations_path, images, classes):

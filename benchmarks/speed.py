@@ -23,6 +23,7 @@ from attrtool.artifacts.vocabulary import Vocabulary
 from attrtool.settings.text import VocabularySettings
 from attrtool.vocabulary import objective, readable, selection
 from benchmarks import datasets, extraction, generated
+from benchmarks.descriptions_jobs import Job
 from benchmarks.processes import Cost, ours, peer
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -101,8 +102,8 @@ def training(_):
 
 
 def images(_):
-    with tempfile.TemporaryDirectory() as folder:
-        for result in extraction.Bench(Path(folder), datasets.folder()).centre():
+    with tempfile.TemporaryDirectory() as work:
+        for result in extraction.Bench(Path(work), datasets.folder()).centre():
             yield result.work, Cost(result.ours.seconds), Cost(result.peer.seconds), result.note
 
 
@@ -115,6 +116,22 @@ def rows(start):
     generated.write_features("many.h5", "thousand-assoc.h5", 100_000, 1000)
     bare = peer("plain_prediction.py", "model.h5", "many.h5", "peer.npy", repeats=3)
     yield "predict, 100,000 rows, 1,000 classes", ours("predict", "model.h5", "many.h5", repeats=3), bare, ""
+
+
+def folder(_, counts=(10_000, 100_000)):
+    flowers, costs = Job("flowers"), []
+    ours("fetch-articles", "--source", datasets.folder() / "flowers/articles", "-o", "flowers.json")
+    text_stages("flowers")
+    for count in (100, *counts):  # the first only fills the cache with the texts
+        generated.write_folder("rows.h5", flowers.photos(flowers.rows, labelled=True), count)
+        costs.append(ours("train-attributes", "flowers-assoc.h5", "--unlabelled", "rows.h5", "-o", "model.h5"))
+        if costs[1:]:
+            note = f"{costs[-1].seconds / costs[1].seconds:.1f} times the first"
+            yield f"train-attributes, {count:,} unlabelled rows of 102 classes", costs[-1], None, note
+
+
+def million(start):
+    return folder(start, (10_000, 1_000_000))
 
 
 def exact_share(name):
@@ -181,7 +198,7 @@ def waiting(_):
         yield label, ours(*arguments), None, ""
 
 
-PARTS = {part.__name__: part for part in (text, training, images, rows, scale, encoder, waiting)}
+PARTS = {part.__name__: part for part in (text, training, images, rows, folder, million, scale, encoder, waiting)}
 
 
 @click.command(help=__doc__)
@@ -192,7 +209,7 @@ def main(parts, start):
     compileall.compile_dir(Path(attrtool.__file__).parent, quiet=1)  # as installing it does
     print("| Work | attrtool, s | Peer, s | Ratio | Peak MB | Note |\n| --- | --- | --- | --- | --- | --- |")
     for part in parts or PARTS:
-        with tempfile.TemporaryDirectory() as folder, chdir(Path(folder)):
+        with tempfile.TemporaryDirectory() as work, chdir(Path(work)):
             for label, own, other, note in PARTS[part](start):
                 against = (f"{other.seconds:.2f}", f"{other.seconds / own.seconds:.2f}") if other else ("", "")
                 cells = label, f"{own.seconds:.2f}" if own.seconds else "", *against, round(own.megabytes) or "", note

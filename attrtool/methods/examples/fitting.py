@@ -19,6 +19,7 @@ from attrtool.methods.prototypes.similarity import View
 NONE, UNLABELLED = -1, -2
 _REPEAT = 0.95  # the cosine, about the job's centre, above which two photos are shots of one thing
 _PLAINLY_FOREIGN = 0.93
+_BLOCK_ROWS = 4096
 _NEARLY_EMPTY = 0.5  # of the mean number of photos a class
 
 
@@ -49,7 +50,7 @@ def _fixed_order(job: Job) -> Indices:
 def _repeats(points: Matrix, labels: Indices) -> Mask:
     """Return the photos that nearly repeat an earlier one with the same label, as in a burst."""
     places = np.arange(len(points))
-    centred = unit(np.c_[points[:, :-1] - points[:, :-1].mean(axis=0), points[:, -1]])[:, :-1]
+    centred = np.ascontiguousarray(unit(points - np.append(points[:, :-1].mean(axis=0), np.float32(0)))[:, :-1])
     found, cosines = Index(centred, cells_searched=1).nearest_others(places, graph.NEIGHBOURS)
     repeats: Mask = ((cosines > _REPEAT) & (found < places[:, None]) & (labels[found] == labels[:, None])).any(axis=1)
     return repeats
@@ -68,11 +69,12 @@ def fit(job: Job, candidates: Indices | None = None) -> Learned:
     spanned = plausible | (job.labels == NONE)
     axes = space.fit_axes(matrices, order[spanned], job.labels[spanned])
     points = axes.project(matrices)[order]
+    del matrices  # here and below: at a million photos, each copy takes a gigabyte or two
     distinct = ~_repeats(points, job.labels) if len(points) else plausible
     known, loose = (np.flatnonzero(distinct & mask) for mask in (job.labels >= 0, job.labels == UNLABELLED))
     shaping = distinct & plausible
-    chances = softmax(job.text[np.ix_(shaping & (job.labels < 0), candidates)])
-    variation = space.variation_of(points[shaping], np.flatnonzero(job.labels[shaping] < 0), chances)
+    cells = np.ix_(shaping & (job.labels < 0), candidates)
+    variation = space.variation_of(points[shaping], np.flatnonzero(job.labels[shaping] < 0), softmax(job.text[cells]))
     whitening, evidence = fit_evidence(points[known], job.labels[known], job.text[known], variation, job.views)
     width = points.shape[1] - 1
     learned = Learned(
@@ -94,19 +96,28 @@ def fit(job: Job, candidates: Indices | None = None) -> Learned:
         limits.fit_sign(unknown.LEVEL, evidence.held_levels)
         return learned
     rows = np.r_[loose, known[np.isin(job.labels[known], candidates)]]
-    return _with_folder(learned, points[rows], job.take(rows), candidates)
+    job, points = job.take(rows), points[rows]
+    signs = np.concatenate(
+        [
+            learned.signs(learned.see_points(points[span]), job.text[span], job.rival[span], candidates)
+            for span in spans(len(points), _BLOCK_ROWS)
+        ]
+    )
+    points = whitening.apply(points)
+    return _with_folder(learned, points, signs, job, candidates)
 
 
-def _with_folder(learned: Learned, points: Matrix, job: Job, candidates: Indices) -> Learned:
-    """Add what the unlabelled photos teach. The job has those, and the labelled photos of the candidates."""
-    seen, loose = learned.see_points(points), job.labels < 0
-    alone = learned.evidence.logits(seen.rows, job.text)[:, candidates]
-    found, cosines = Index(unit(seen.rows)).nearest_others(np.arange(len(points)), graph.NEIGHBOURS)
-    signs = learned.signs(seen, job.text, job.rival, candidates)
+def _with_folder(learned: Learned, rows: Matrix, signs: Matrix, job: Job, candidates: Indices) -> Learned:
+    """Add what the unlabelled photos teach, given their whitened rows and their own signs of being foreign.
+
+    The job has those photos, and the labelled ones of the candidates.
+    """
+    alone, loose = learned.evidence.logits(rows, job.text)[:, candidates], job.labels < 0
+    found, cosines = Index(unit(rows)).nearest_others(np.arange(len(rows)), graph.NEIGHBOURS)
     signs = graph.join(found, cosines, alone).holding(~loose).smooth(signs)
     learned.limits.fit_sign(unknown.LEVEL, signs[loose & (learned.limits.unknown(signs) < 0.5), unknown.LEVEL])
     belongs = ~loose | _to_sort(learned.limits.unknown(signs), alone)
-    memory = FolderMemory(seen.rows, np.zeros(job.text.shape, np.float16), floor_of(cosines), signs)
+    memory = FolderMemory(rows, np.zeros(job.text.shape, np.float16), floor_of(cosines), signs)
     learned = replace(learned, memory=memory)
     if np.count_nonzero(belongs & loose) < FEWEST_PHOTOS:
         return learned
@@ -114,7 +125,8 @@ def _with_folder(learned: Learned, points: Matrix, job: Job, candidates: Indices
     places = np.maximum(np.cumsum(belongs) - 1, 0)
     found, cosines = places[found[belongs]], np.where(belongs[found], cosines, -1)[belongs]
     labels = np.where(loose, -1, np.searchsorted(candidates, job.labels))[belongs]
-    rows, alone = seen.rows[belongs], alone[belongs]
+    if not belongs.all():
+        rows, alone = rows[belongs], alone[belongs]
     say = naming.say_of_texts((job.text.max(axis=1) - job.subject)[belongs])
     sorting = sort_folder(rows, alone, labels, found, cosines, say)
     memory.logits[np.ix_(belongs, candidates)], kept = sorting.remainders(rows, alone), sorting.kept

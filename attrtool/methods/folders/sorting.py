@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attrtool.arrays import Indices, Matrix, Vector, softmax
+from attrtool.arrays import Indices, Matrix, Vector, softmax, spans
 from attrtool.methods.folders import graph, naming, shares
 from attrtool.methods.ridge import shrinking
 
 FEWEST_PHOTOS = 4
 _POOLED = 0.5  # how much of a new photo's evidence a trusted folder takes over
-_ROUNDS = 5
+_ROUNDS, _BLOCK_ROWS = 5, 4096
 _FIRST = 1.5  # sharpens the pooled evidence, for the first guess at each class's members
 _LOOK = 17.0  # the weight of a photo's cosine to a class's members
 _RETOLD = 0.4  # the share of the pooled evidence that the looks, being learned from it, say again
@@ -56,26 +56,30 @@ def _trust(crowd: float, clusters: float, classes: int) -> float:
 
 def _likeness_to_others(rows: Matrix, members: Matrix) -> Matrix:
     """Return each row's cosine to the sum of each class's other members, shrunk where they are few."""
-    sums, lengths = members.T @ rows, np.square(rows).sum(axis=1, keepdims=True)
-    products = rows @ sums.T - members * lengths
-    squares = np.square(sums).sum(axis=1) - members * (2 * products + members * lengths)
-    cosines: Matrix = products / np.sqrt(np.maximum(squares + members.sum(axis=0) - members, 0) + 1)
+    sums, counts, cosines = members.T @ rows, members.sum(axis=0), np.empty_like(members)
+    for span in spans(len(rows), _BLOCK_ROWS):
+        own = members[span] * np.vecdot(rows[span], rows[span])[:, None]
+        products = rows[span] @ sums.T - own
+        squares = np.square(sums).sum(axis=1) - members[span] * (2 * products + own)
+        cosines[span] = products / np.sqrt(np.maximum(squares + counts - members[span], 0) + 1)
     return cosines
 
 
 def _looks(rows: Matrix, members: Matrix) -> tuple[Matrix, Matrix, Vector]:
     """Return how far each row's likeness speaks for each class, and the same as a linear form for new photos."""
     cosines, sums, counts = _likeness_to_others(rows, members), members.T @ rows, members.sum(axis=0)
-    bar, others = _BAR * np.vdot(members, cosines) / counts.sum(), np.maximum(counts - members, 0)
+    bar = _BAR * np.vdot(members, cosines) / counts.sum()
+    cosines += bar / np.maximum(counts + 1 - members, 1) - bar  # the bar counts by n / (n + 1), for n other members
     directions = sums / np.sqrt(np.square(sums).sum(axis=1) + counts + 1)[:, None]
-    return cosines - bar * others / (others + 1), directions, -bar * counts / (counts + 1)
+    return cosines, directions, -bar * counts / (counts + 1)
 
 
 def _metric(rows: Matrix, members: Matrix) -> Matrix:
     """Return a map that shrinks the directions in which a class's members differ, and keeps the rows' mean length."""
-    residuals = rows - members @ naming.cluster_means(members, rows) / members.sum(axis=1, keepdims=True)
+    residuals = members / members.sum(axis=1, keepdims=True) @ naming.cluster_means(members, rows)
+    residuals -= rows
     metric = shrinking(residuals.T @ residuals, min(len(rows) / _PHOTOS_AN_AXIS, rows.shape[1]))
-    scaled: Matrix = metric * (np.linalg.norm(rows) / (np.linalg.norm(rows @ metric) + 1e-9))
+    scaled: Matrix = metric * (np.linalg.norm(rows) / (np.linalg.norm(np.matmul(rows, metric, out=residuals)) + 1e-9))
     return scaled
 
 
@@ -109,9 +113,11 @@ def sort_folder(
         if turn == _ROUNDS // 2:
             metric = _metric(rows, members)
             mapped = rows @ metric
-        likeness, directions, offsets = _looks(mapped, members)
-        likeness += _SPREAD * (near.smooth(likeness, 1) - likeness)
-        logits = (1 - trust * _RETOLD) * pooled + trust * _LOOK * likeness
+        logits, directions, offsets = _looks(mapped, members)
+        logits += _SPREAD * (near.smooth(logits, 1) - logits)
+        logits *= trust * _LOOK
+        logits += (1 - trust * _RETOLD) * pooled
+    del pooled, mapped
     shift, even = folder.shifts(logits[loose])
     labelled = len(np.unique(labels[known])) / classes
     # A labelled photo has spoken twice, in the evidence and as a member of its class.
