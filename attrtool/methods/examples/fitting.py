@@ -116,7 +116,10 @@ def _with_folder(learned: Learned, rows: Matrix, signs: Matrix, job: Job, candid
     found, cosines = Index(unit(rows)).nearest_others(np.arange(len(rows)), graph.NEIGHBOURS)
     signs = graph.join(found, cosines, alone).holding(~loose).smooth(signs)
     learned.limits.fit_sign(unknown.LEVEL, signs[loose & (learned.limits.unknown(signs) < 0.5), unknown.LEVEL])
-    belongs = ~loose | _to_sort(learned.limits.unknown(signs), alone)
+    foreign = learned.limits.unknown(signs)
+    wanted, coincidence = _wanted_by_empty_class(foreign, alone)
+    signs[wanted, unknown.PARDON] += coincidence
+    belongs = ~loose | (foreign < 0.5) | wanted
     memory = FolderMemory(rows, np.zeros(job.text.shape, np.float16), floor_of(cosines), signs)
     learned = replace(learned, memory=memory)
     if np.count_nonzero(belongs & loose) < FEWEST_PHOTOS:
@@ -134,11 +137,15 @@ def _with_folder(learned: Learned, rows: Matrix, signs: Matrix, job: Job, candid
     return _scaled(learned, kept)
 
 
-def _to_sort(unknown: Vector, logits: Matrix) -> Mask:
-    """Return the photos that seem to belong, and those likely foreign ones whose class would else be nearly empty."""
-    best = logits.argmax(axis=1)
-    counts = np.bincount(best[unknown < 0.5], minlength=logits.shape[1])
-    return unknown < np.where(counts[best] <= _NEARLY_EMPTY * counts.mean(), _PLAINLY_FOREIGN, 0.5)
+def _wanted_by_empty_class(foreign: Vector, logits: Matrix) -> tuple[Mask, float]:
+    """Return the likely foreign photos whose best class has hardly any others, as when farmland passes for a texture.
+
+    Also return the log-odds against strangers choosing just such a class, which are high if few classes are empty.
+    """
+    best, belong = logits.argmax(axis=1), foreign < 0.5
+    counts = np.bincount(best[belong], minlength=logits.shape[1])
+    empty = counts <= _NEARLY_EMPTY * counts.mean()
+    return empty[best] & ~belong & (foreign < _PLAINLY_FOREIGN), float(np.log(len(empty) / max(empty.sum(), 1)))
 
 
 def _scaled(learned: Learned, kept: np.float32) -> Learned:

@@ -37,7 +37,7 @@ def balance(logits: Matrix, worth: Vector, least: float, most: float, power: flo
     chances, factors = softmax(logits), np.ones(logits.shape[1], np.float32)
     for _ in range(_STEPS):
         taken = (worth / (chances @ factors)) @ chances + 1e-12
-        factors = np.clip(np.float32(1), least / taken, most / taken) ** np.float32(power)
+        factors = np.clip(np.ones_like(taken), least / taken, most / taken) ** np.float32(power)
     return np.log(factors)
 
 

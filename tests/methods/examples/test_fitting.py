@@ -229,6 +229,14 @@ def test_foreign_photos_in_the_folder_are_unknown_and_teach_nothing():
     assert right(logits(mixed, own), own) == pytest.approx(right(logits(fit(job_of(None, own)), own), own), abs=0.02)
 
 
+def test_slightly_foreign_photos_are_let_off_if_theirs_is_the_only_empty_class():
+    folder = World(text_error=0.5).photos(20)
+    lost = folder.truth == 0
+    folder.rival[lost] = folder.text[lost].max(axis=1) + 3.3
+    assert (unknown(fit(job_of(World().photos(0))), folder)[lost] > 0.5).all()
+    assert (unknown(fit(job_of(None, folder)), folder)[lost] > 0.5).mean() < 0.1
+
+
 def test_labelled_photos_vouch_for_their_kind_where_the_texts_fit_nothing():
     world = World()
     labelled, own, foreign = world.photos(3), world.photos(10), world.photos(10, foreign=True)
