@@ -34,7 +34,8 @@ def most_clusters(shares: Vector) -> float:
 
 def balance(logits: Matrix, worth: Vector, least: float, most: float, power: float) -> Vector:
     """Return a shift a class that moves the `worth` of its photos towards the range. A power of 1 goes all the way."""
-    chances, factors = softmax(logits), np.ones(logits.shape[1], np.float32)
+    chances = softmax(logits)
+    factors: Vector = np.ones(logits.shape[1], np.float32)
     for _ in range(_STEPS):
         taken = (worth / (chances @ factors)) @ chances + 1e-12
         factors = np.clip(np.ones_like(taken), least / taken, most / taken) ** np.float32(power)
