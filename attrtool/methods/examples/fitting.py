@@ -10,7 +10,7 @@ from attrtool.artifacts.features import row_digests
 from attrtool.methods.examples import space, unknown
 from attrtool.methods.examples.labelled import Evidence, fit_evidence
 from attrtool.methods.examples.learned import FolderMemory, Learned
-from attrtool.methods.folders import graph, naming
+from attrtool.methods.folders import graph, naming, shares
 from attrtool.methods.folders.memory import floor_of
 from attrtool.methods.folders.neighbours import Index
 from attrtool.methods.folders.sorting import FEWEST_PHOTOS, sort_folder
@@ -19,6 +19,7 @@ from attrtool.methods.prototypes.similarity import View
 NONE, UNLABELLED = -1, -2
 _REPEAT = 0.95  # the cosine, about the job's centre, above which two photos are shots of one thing
 _PLAINLY_FOREIGN = 0.93
+_SUPERSEDED, _OUTNUMBERED = 0.8, 3  # at most, and how fast that falls with the share of labelled photos
 _BLOCK_ROWS = 4096
 _NEARLY_EMPTY = 0.5  # of the mean number of photos a class
 
@@ -131,10 +132,25 @@ def _with_folder(learned: Learned, rows: Matrix, signs: Matrix, job: Job, candid
     if not belongs.all():
         rows, alone = rows[belongs], alone[belongs]
     say = naming.say_of_texts((job.text.max(axis=1) - job.subject)[belongs])
-    sorting = sort_folder(rows, alone, labels, found, cosines, say)
+    told = alone
+    if (labels >= 0).any():
+        superseded = _superseded(labels, alone, job.text[np.ix_(belongs, candidates)])
+        told = alone - superseded * learned.evidence.examples(rows)[:, candidates]
+    sorting = sort_folder(rows, told, labels, found, cosines, say)
     memory.logits[np.ix_(belongs, candidates)], kept = sorting.remainders(rows, alone), sorting.kept
     learned.looks[candidates], learned.shifts[candidates] = kept * sorting.directions, kept * sorting.offsets
     return _scaled(learned, kept)
+
+
+def _superseded(labels: Indices, logits: Matrix, text: Matrix) -> float:
+    """Return the share of the labelled photos' own term to leave out while a folder is sorted.
+
+    A full folder shows a class's look better than a photo or two do, if the texts can find it. Labelled photos still
+    anchor their clusters, but likeness to them would let their classes overrun those that have no label yet.
+    """
+    loose = int(np.count_nonzero(labels < 0))
+    crowd, share = loose / shares.classes_present(softmax(logits).mean(axis=0)), loose / len(labels)
+    return _SUPERSEDED * shares.density(crowd) * share**_OUTNUMBERED * float(softmax(text).max(axis=1).mean())
 
 
 def _wanted_by_empty_class(foreign: Vector, logits: Matrix) -> tuple[Mask, float]:
