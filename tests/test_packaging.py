@@ -45,6 +45,7 @@ def test_the_wheel_that_is_built_from_the_sdist_has_every_file_of_the_package(tm
 def test_the_dependencies_are_what_the_code_imports():
     imported = set()
     for path in (ROOT / "attrtool").rglob("*.py"):
+        imported |= set(re.findall(r'metadata\.distribution\("(\w+)"\)', path.read_text("utf-8")))  # read as data
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else [node.module]
