@@ -9,7 +9,7 @@ from attrtool.arrays import Indices, Matrix, spans
 
 _MOST_EXACT = 16_384
 _CELL_ROWS = 256
-_BLOCK_PRODUCTS = 2**22
+_BLOCK_PRODUCTS, _BLOCK_QUERIES = 2**22, 16_384
 
 
 class Index:
@@ -21,10 +21,14 @@ class Index:
     def nearest(self, queries: Matrix, count: int) -> tuple[Indices, Matrix]:
         """Return the nearest rows and their products, of (queries, count), best first. There may be fewer rows."""
         count = min(count, len(self.rows))
-        if len(self.rows) > _MOST_EXACT:
-            products, found = self._cells.search(np.ascontiguousarray(queries, np.float32), count)
-            return found.clip(0), products.clip(-1)  # a place that the cells can't fill is as far as can be
         found, products = np.zeros((len(queries), count), int), np.zeros((len(queries), count), np.float32)
+        if len(self.rows) > _MOST_EXACT:
+            nearness, cells = self._cells.quantizer.search(queries, self._cells_searched)
+            order = np.argsort(cells[:, 0])  # queries of one cell read the same rows, which stay in the CPU's cache
+            for some in (order[span] for span in spans(len(order), _BLOCK_QUERIES)):
+                near = queries[some], count, cells[some], nearness[some]
+                products[some], found[some] = self._cells.search_preassigned(*near)
+            return found.clip(0), products.clip(-1)  # a place that the cells can't fill is as far as can be
         for span in spans(len(queries) if count else 0, _BLOCK_PRODUCTS // max(len(self.rows), 1)):
             block = queries[span] @ self.rows.T
             some = np.argpartition(block, -count, axis=1)[:, -count:]
