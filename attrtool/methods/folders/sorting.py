@@ -13,9 +13,9 @@ _POOLED = 0.5  # how much of a new photo's evidence a trusted folder takes over
 _ROUNDS, _BLOCK_ROWS = 5, 4096
 _FIRST = 1.5  # sharpens the pooled evidence, for the first guess at each class's members
 _LOOK = 17.0  # the weight of a photo's cosine to a class's members
-_RETOLD = 0.4  # the share of the pooled evidence that the looks, being learned from it, say again
 _BAR = 0.7  # that cosine speaks for the class above this share of its usual value
 _SPREAD = 0.6  # how much of it is shared with the neighbours
+_RETOLD = 0.4  # the share of the pooled evidence that the looks, being learned from it, say again
 _PHOTOS_AN_AXIS = 10.0  # so many photos are needed to tell one direction in which a class varies
 _FEW_CLUSTERS = 3.5  # with so many, a folder is half trusted
 _LABEL_LEAD, _LABEL_PHOTOS = 3.5, 3.5  # a labelled photo's lead in logits, and how many unlabelled ones it is worth
@@ -54,9 +54,12 @@ def _trust(crowd: float, clusters: float, classes: int) -> float:
     return shares.density(crowd) * others**2 / (others**2 + few**2)
 
 
-def _likeness_to_others(rows: Matrix, members: Matrix) -> Matrix:
-    """Return each row's cosine to the sum of each class's other members, shrunk where they are few."""
-    sums, counts, cosines = members.T @ rows, members.sum(axis=0), np.empty_like(members)
+def _likeness_to_others(rows: Matrix, members: Matrix, sums: Matrix) -> Matrix:
+    """Return each row's cosine to the sum of each class's other members, shrunk where they are few.
+
+    `sums` is each class's sum of all its members, of (classes, width).
+    """
+    counts, cosines = members.sum(axis=0), np.empty_like(members)
     for span in spans(len(rows), _BLOCK_ROWS):
         own = members[span] * np.vecdot(rows[span], rows[span])[:, None]
         products = rows[span] @ sums.T - own
@@ -67,7 +70,8 @@ def _likeness_to_others(rows: Matrix, members: Matrix) -> Matrix:
 
 def _looks(rows: Matrix, members: Matrix) -> tuple[Matrix, Matrix, Vector]:
     """Return how far each row's likeness speaks for each class, and the same as a linear form for new photos."""
-    cosines, sums, counts = _likeness_to_others(rows, members), members.T @ rows, members.sum(axis=0)
+    sums, counts = members.T @ rows, members.sum(axis=0)
+    cosines = _likeness_to_others(rows, members, sums)
     bar = _BAR * np.vdot(members, cosines) / counts.sum()
     cosines += bar / np.maximum(counts + 1 - members, 1) - bar  # the bar counts by n / (n + 1), for n other members
     directions = sums / np.sqrt(np.square(sums).sum(axis=1) + counts + 1)[:, None]
@@ -79,7 +83,8 @@ def _metric(rows: Matrix, members: Matrix) -> Matrix:
     residuals = members / members.sum(axis=1, keepdims=True) @ naming.cluster_means(members, rows)
     residuals -= rows
     metric = shrinking(residuals.T @ residuals, min(len(rows) / _PHOTOS_AN_AXIS, rows.shape[1]))
-    scaled: Matrix = metric * (np.linalg.norm(rows) / (np.linalg.norm(np.matmul(rows, metric, out=residuals)) + 1e-9))
+    del residuals  # they are as large as the rows
+    scaled: Matrix = metric * (np.linalg.norm(rows) / (np.linalg.norm(rows @ metric) + 1e-9))
     return scaled
 
 

@@ -38,7 +38,7 @@ def test_a_full_balance_gives_each_class_the_same_share():
 def test_a_photo_is_compared_with_each_class_without_itself():
     rows, _ = clusters([4, 3])
     members = softmax(np.random.default_rng(1).normal(size=(7, 2))).astype(np.float32)
-    likeness = sorting._likeness_to_others(0.8 * rows, members)
+    likeness = sorting._likeness_to_others(0.8 * rows, members, members.T @ (0.8 * rows))
     for photo, column in np.ndindex(7, 2):
         others = np.delete(members[:, column], photo)
         total = others @ np.delete(0.8 * rows, photo, axis=0)
