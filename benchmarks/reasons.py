@@ -106,7 +106,9 @@ def mosaics(job):
     """Regions that are centred on their class's own tile, in 45 mosaics of four photos"""
     labelled, _ = episode(job.truth, np.unique(job.truth), 5, 0)
     paths, others = paths_of(job), np.setdiff1d(job.rows, labelled)
-    for case, model in ("No photos", job.train()), ("Five labelled a class", job.train(labelled)):
+    cases = {"No photos": {}, "The folder": {"unlabelled": job.rows}, "Five labelled a class": {"labelled": labelled}}
+    for case, given in cases.items():
+        model = job.train(**given)
         finder, rng, hits, apart = RegionFinder.of(model), np.random.default_rng(0), [], []
         for _ in range(45):
             labels, mosaic = rng.permutation(len(job.classes))[:4], Image.new("RGB", (448, 448))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from attrtool import names, stopping
-from attrtool.arrays import Array, Indices, Matrix, unit
+from attrtool.arrays import Array, Indices, Matrix, spans, unit
 from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, Shard
 from attrtool.encoders import cache, devices, inference
 from attrtool.encoders.backbones import cache_key, frame_of, load
@@ -80,6 +80,13 @@ def extract(
         skipped={"images": [images.names[row] for row in causes], "causes": list(causes.values())} if causes else {},
         shard=piece,
     )
+
+
+def embed_pictures(backbone: Backbone, pictures: Sequence["Image"], device: str = "auto") -> Matrix:
+    """Return a row for each of a few pictures that are no files. They are not kept in the cache."""
+    encoder, squares = load(backbone, device), np.stack(list(map(frame_of(backbone).cut, pictures)))
+    batches = (squares[span] for span in spans(len(squares), encoder.batch))
+    return np.concatenate(list(devices.in_threads(encoder.embed_images, batches, encoder.device)))
 
 
 def embed_patches(backbone: Backbone, picture: "Image", device: str = "auto") -> Array:

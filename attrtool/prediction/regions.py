@@ -1,6 +1,7 @@
 """Adding to an explanation where its classes and reasons are in the photo."""
 
 from collections.abc import Sequence
+from math import ceil, floor
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,16 +14,17 @@ from attrtool.methods.captions import places
 from attrtool.methods.captions.job import as_words
 from attrtool.methods.captions.scorer import CaptionScorer
 from attrtool.model import Model
+from attrtool.prediction.close_ups import CloseUps
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 
 class RegionFinder:
-    """Runs a model's captioning encoder on a photo's patches."""
+    """Finds places by the patches of a model's captioning encoder, and chooses among them by close-ups."""
 
     def __init__(self, model: Model, scorer: CaptionScorer, device: str) -> None:
-        self._scorer, self._device = scorer, device
+        self._scorer, self._device, self._close_ups = scorer, device, CloseUps(model, device)
         self._rows = {name: row for row, name in enumerate(model.classes)}
         self._terms = {phrase: term for term, phrase in enumerate(scorer.phrases)}
         self._classes = scorer.class_vectors().copy()
@@ -46,16 +48,22 @@ class RegionFinder:
         maps = places.class_maps(patches, self._classes, scorer.rivals, tower.scale)
         details = places.detail(backbones.frame_of(tower.backbone).cut(picture), patches.shape)
         margins = (1 - min(picture.size) / np.array(picture.size)) / 2 * (tower.backbone.frame == "centre")
+        frame = [*margins, *(1 - margins)]
 
         def in_photo(region: Vector) -> list[float]:
-            return [round(float(share), 3) for share in _within(_within(region, [*margins, *(1 - margins)]), box)]
+            return [round(float(share), 3) for share in _within(_within(region, frame), box)]
 
-        for entry in classes:
-            own = maps[..., self._rows[entry["name"]]]
-            entry["region"] = in_photo(places.class_region(own, details))
+        def crop(region: Vector) -> "Image":
+            left, top, right, bottom = _within(region, frame) * (picture.size * 2)
+            return picture.crop((floor(left), floor(top), ceil(right), ceil(bottom)))
+
+        rows = [self._rows[entry["name"]] for entry in classes]
+        chosen = self._close_ups.choose({row: places.hills(maps[..., row], details) for row in rows}, crop)
+        for entry, row in zip(classes, rows, strict=True):
+            entry["region"] = in_photo(chosen[row].box)
             for reason in entry.get("because", []):
                 direction = scorer.captions.directions[self._terms[as_words(reason["attribute"])]]
-                reason["region"] = in_photo(places.phrase_region(patches, direction, own, details))
+                reason["region"] = in_photo(places.phrase_region(patches, direction, chosen[row], details))
 
 
 def _within(region: Vector, outer: Sequence[float]) -> Vector:

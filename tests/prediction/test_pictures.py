@@ -17,7 +17,8 @@ def test_a_class_and_its_phrase_are_found_on_their_own_patches():
     patches[6:8, 1:3] = unit(BIRD + CREST)
     patches[2:4, 8:10] = unit(OTHER + CREST)
     bird, other = np.moveaxis(places.class_maps(patches, np.array([BIRD, OTHER]), SKY[None], 20), -1, 0)
-    assert np.allclose(12 * places.class_region(bird, 1), [1, 6, 6, 11])
+    (bird,), (other,) = places.hills(bird, 1), places.hills(other, 1)
+    assert np.allclose(12 * bird.box, [1, 6, 6, 11])
     assert np.allclose(12 * places.phrase_region(patches, CREST, bird, 1), [1, 6, 3, 8], atol=1)
     assert np.allclose(12 * places.phrase_region(patches, CREST, other, 1), [8, 2, 10, 4], atol=1)
 
@@ -29,7 +30,13 @@ def test_blank_patches_have_no_detail():
 
 
 def test_a_blank_photo_is_one_region():
-    assert list(places.class_region(np.zeros((5, 5)), 1)) == [0, 0, 1, 1]
+    assert [list(hill.box) for hill in places.hills(np.zeros((5, 5)), 1)] == [[0, 0, 1, 1]]
+
+
+def test_places_apart_are_hills_of_their_own_and_a_faint_one_is_none():
+    heights = np.zeros((16, 16))
+    heights[1:4, 1:4], heights[8:14, 8:14], heights[11:14, 1:4] = 1.2, 1, 0.1
+    assert [list(16 * hill.box) for hill in places.hills(heights, 1)] == [[8, 8, 14, 14], [1, 1, 4, 4]]
 
 
 class Finder:
