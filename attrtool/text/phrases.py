@@ -55,7 +55,8 @@ _GRAMMAR = regex.compile(
         ]
     )
 )
-_ASCRIBED = regex.compile(r"(?r)[hwyB;][LAVRDNMPSCo,t]*$")  # matches the letters before a phrase
+_ASCRIBED = regex.compile(r"(?r)[hwyeB;][LAVRDNMPSCo,t]*$")  # matches the letters before a phrase
+_AFTER_BY = regex.compile(r"(?r)e[LAVRDNMPSCo,t]*$")
 _NOT_ITS_OWN = regex.compile(
     "|".join(
         [
@@ -64,7 +65,7 @@ _NOT_ITS_OWN = regex.compile(
             r"[^,;bC]*BR*[x!](?![LAV])",  # the red spots are absent
             r"k[^,;w]*(?:,q[^;]*)?",  # resembles the grey heron, which has
             r"^~[^,;]*",  # unlike the grey heron, it
-            r"~[^;y]*",  # is told from the grey heron by
+            r"~[^;ye]*",  # is told from the grey heron by
         ]
     )
 )
@@ -91,6 +92,7 @@ class _Candidate:
     looks: int  # its words of colour, pattern or shape; a compound counts twice, and a bare size not at all
     is_pictorial: bool  # it has any of those, a size too
     is_ascribed: bool  # it follows a word like "has" or "with", or stands in a list
+    may_be_cause: bool  # it follows "by", as in "favoured by excess nitrogen"
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,8 @@ def _english_phrases(sentences: list[str], name: str) -> Iterator[Phrase]:
     for reading in chosen:
         for candidate in reading.candidates:
             is_part = candidate.head in parts and " " in candidate.text
-            if candidate.looks or (candidate.is_ascribed and (is_note or is_part or candidate.is_pictorial)):
+            is_likely = is_part or candidate.is_pictorial or (is_note and not candidate.may_be_cause)
+            if candidate.looks or (candidate.is_ascribed and is_likely):
                 yield Phrase(candidate.text, reading.sentence)
 
 
@@ -182,7 +185,8 @@ def _read(sentence: str, own_name: regex.Pattern[str], name_words: list[str]) ->
         is_ascribed &= is_pictorial or not {"is", "are"} & set(before)  # "is a serious disease" only defines
         is_telling = head or (is_pictorial and (len(own) > 1 or looks))
         if is_telling and not is_other and not set(own) <= set(name_words):
-            candidates.append(_Candidate(" ".join(own).replace(" ,", ","), head, looks, is_pictorial, is_ascribed))
+            text, after_by = " ".join(own).replace(" ,", ","), bool(_AFTER_BY.match(letters[: places[0]]))
+            candidates.append(_Candidate(text, head, looks, is_pictorial, is_ascribed, after_by))
     return _Reading(sentence, len(words), candidates)
 
 

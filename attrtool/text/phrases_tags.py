@@ -2,7 +2,7 @@
 
 L  a word of colour, pattern or shape     A  another adjective      V  a participle     R  an adverb
 M  a mark, such as "stripe"               N  another noun           S, P  their plurals
-I  the class itself                       D  a determiner           y  by, its
+I  the class itself                       D  a determiner           y  its              e  by
 B  a verb like "is"                       h  one like "has"         v  a modal verb
 C  and    O  or    b  but    t  to        o  of    n  on    w  with    p  in, at        u  above, below
 !  a denial                               x  absent                 ~  a turn away from the class's looks
@@ -42,7 +42,8 @@ _FIXED = {
         "p": "in at from during for",
         "b": "but",
         "u": "above below underneath overall",
-        "y": "by its",
+        "y": "its",
+        "e": "by",
         "D": "'s their as",
         "!": "no not n't never without lack lacks lacking nor neither",
         "k": "like resemble resembles resembling",

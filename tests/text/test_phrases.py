@@ -46,6 +46,11 @@ def test_what_is_denied_or_said_of_others_is_left_out(description):
     assert texts(description) == ["blue wings"]
 
 
+def test_a_note_does_not_give_causes_as_looks():
+    note = "It is favored by excess nitrogen and humid conditions. It is known by its hairy stems, and by white spots."
+    assert texts(note) == ["hairy stems", "white spots"]
+
+
 def test_an_article_gives_only_its_looks():
     article = f"It breeds in northern forests and takes small insects. {PADDING} It has a red crest."
     assert texts(article) == ["red crest"]
