@@ -8,6 +8,7 @@ import io
 import os
 import re
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,15 @@ import sys, numpy, pathlib
 from attrtool.encoders import backbones, texts
 prompts = [f"this is a photo of a {note.stem}." for note in sorted(pathlib.Path(sys.argv[1]).iterdir())]
 numpy.save(sys.argv[4], texts.embed_texts(backbones.choose(sys.argv[2]), prompts, sys.argv[3]))
+"""
+_FILL_CACHE = """
+import sys, numpy, pathlib
+from attrtool.encoders import backbones, cache, digests
+keys, random = digests.file_digests(sorted(pathlib.Path(sys.argv[1]).iterdir())), numpy.random.default_rng(0)
+for backbone in map(backbones.choose, sys.argv[3:]):
+    means = random.normal(size=(15, backbones.load(backbone, "cpu").width))
+    with cache.Table("image", *backbones.cache_key(backbone, sys.argv[2])) as table:
+        table.add(keys, random.normal(means[numpy.arange(len(keys)) % 15]))
 """
 
 
@@ -82,6 +92,18 @@ class Bench:
         one = self._photos(1)
         ours = self._attrtool(["predict", made / "model.h5", one, "--explain"])
         yield Comparison("One photo, explained", ours, self._script(one))
+
+    def added(self):
+        """`run` again, with ten new photos beside 10,000. The cache is given made-up rows for those 10,000."""
+        photos, cache, waiting = self._photos(10_010), self._new(), self._new()
+        for path in sorted(photos.iterdir())[:10]:
+            path.rename(waiting / path.name)
+        self._time(["-c", _FILL_CACHE, photos, self.device, self.siglip, self.dino], cache)
+        job = ["run", "--articles", self.notes, "--unlabelled", photos, *self.both, "-o", self._new()]
+        self._attrtool(job, cache)
+        peer = self._script(waiting)
+        shutil.copytree(waiting, photos, dirs_exist_ok=True)
+        yield Comparison("Ten photos added to 10,000, against those ten alone", self._attrtool(job, cache), peer)
 
     def features(self):
         """Both encoders' features alone, against the whole script, which has one."""
@@ -175,7 +197,7 @@ def _agreement(ours, theirs):
     return f"Cosine {cosines.mean():.4f}, at least {cosines.min():.4f}"
 
 
-WORKS = ("job", "features", "large", "texts", "descriptions", "centre", "alike")
+WORKS = ("job", "added", "features", "large", "texts", "descriptions", "centre", "alike")
 
 
 @click.command(help=__doc__)

@@ -46,9 +46,7 @@ def extract(
     call goes on from the cache. With `shard` (I, N), only piece I of N consecutive pieces is done.
     """
     piece = Shard(*shard, _listing_digest(images)) if shard else None
-    if shard:
-        index, count = shard
-        images = images.take(np.arange(len(images.paths) * index // count, len(images.paths) * (index + 1) // count))
+    images = images.take(images.rows_of_shard(*shard)) if shard else images
     work = _Extraction(images, backbones, tolerant, scratch, float32)
     work.look_up(device)
     work.pass_over_unreadable()

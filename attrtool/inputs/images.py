@@ -65,6 +65,10 @@ class Images:
         """Return a digest of each row's file and box, or 0 if the file can't be read."""
         return with_boxes(file_digests(self.paths) if self.stamps is None else self.stamps[:, 0], self.boxes)
 
+    def rows_of_shard(self, index: int, count: int) -> Indices:
+        """Return the rows of one of `count` consecutive pieces."""
+        return np.arange(len(self.paths) * index // count, len(self.paths) * (index + 1) // count)
+
     def take(self, rows: Indices) -> Self:
         """Return these images alone, with all the classes."""
         return replace(

@@ -11,7 +11,7 @@ from typing import Any
 from attrtool.encoders import checkpoints, ranks
 from attrtool.errors import Incomplete
 from attrtool.settings import Settings
-from attrtool.settings.photos import ListingSettings
+from attrtool.settings.photos import ExtractionSettings, ListingSettings
 from attrtool.stages import ownership
 from attrtool.stages.declaration import PHOTOS, Input, Stage
 from attrtool.stages.provenance import each, is_current, provenance_of
@@ -66,13 +66,21 @@ def execute(
 
 def _photos(given: Any, declared: Input, settings: ListingSettings, is_traced: bool) -> Any:
     """Return an input as features or as a listing. The files' digests serve both the provenance and the stage."""
+    import numpy as np
+
     from attrtool.encoders.digests import file_stamps
     from attrtool.inputs.images import Images
     from attrtool.photos import read_photos
 
     if not isinstance(photos := given, Images):
         photos = read_photos(*each(given), settings=settings, labelled=declared.labelled)
-    return replace(photos, stamps=file_stamps(photos.paths)) if is_traced and isinstance(photos, Images) else photos
+    if not (is_traced and isinstance(photos, Images)):
+        return photos
+    # A shard reads only its own files. The others keep a stamp of zeros.
+    shard = settings.shard if isinstance(settings, ExtractionSettings) else None
+    rows, stamps = photos.rows_of_shard(*(shard or (0, 1))), np.zeros((len(photos.paths), 2), np.uint64)
+    stamps[rows] = file_stamps([photos.paths[row] for row in rows.tolist()])
+    return replace(photos, stamps=stamps)
 
 
 def _artifacts(stage: Stage, given: Given) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from PIL import Image
 
 from attrtool import limits
 from attrtool.artifacts.features import FeatureMatrix, Features
+from attrtool.inputs import pictures
 from attrtool.inputs.features import read_features
 from tests.encoders import builders
 
@@ -39,6 +40,20 @@ def test_a_box_gives_the_features_of_its_crop_in_every_shard(cli, backbone, pair
     np.testing.assert_allclose(features.read()[2:], features.read()[:2], atol=1e-4)
     assert features.boxes[1:].tolist() == [[0, 0, 1, 1], [0, 0, 0.5, 1], [0.5, 0, 1, 1]]
     assert features.groups == ["g", "", "h", "h"] and len(set(features.file_digests)) == 4
+
+
+def test_a_shard_reads_and_depends_on_its_own_files_alone(cli, backbone, pair, monkeypatch):
+    def is_current(shard):
+        options = ["--shard", f"{shard}/3", "--skip-current", "-o", f"{shard}.h5"]
+        return "up to date" in cli("extract-features", *pair, *backbone, *options).stderr
+
+    read, digest = [], pictures._file_digest
+    monkeypatch.setattr(pictures, "_file_digest", lambda path: read.append(path.name) or digest(path))
+    assert not is_current(1)
+    assert {name for name in read if name.endswith(".png")} == {"right.png"}
+    assert not is_current(2)
+    Image.new("RGB", (40, 40), "red").save("photos/right.png")
+    assert is_current(2) and not is_current(1)
 
 
 @pytest.mark.parametrize("name", ["f.csv", "f.npz", "f.mat"])
