@@ -115,7 +115,7 @@ class Album:
         return [entry.name for entry, _, _ in self._files if not entry.url]
 
     def mark_places(self, entries: Iterable[Entry], model: Model, device: str) -> None:
-        """Give regions to the reasons of the first of these entries. Each costs a run of the model's encoder."""
+        """Give regions to the reasons of the first of these entries. Each costs a few runs of the model's encoders."""
         first = [entry for entry in entries if entry.url][:MOST_MARKED]
         if not (first and (finder := RegionFinder.of(model, device))):
             return

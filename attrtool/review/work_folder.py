@@ -115,7 +115,7 @@ class Opinion:
         return self.model.scorers[-1].worth_asking(self.model, self._job.rows, doubt, eligible, count)
 
     def explain(self, photo: int, top: int, regions: bool = False) -> Answer:
-        """Return a photo's likeliest classes with their reasons. Finding their `regions` runs an encoder."""
+        """Return a photo's likeliest classes with their reasons. Finding their `regions` runs the encoders."""
         record = next(answer(self._classifier, self._job.rows.take(np.array([photo])), top, _REASONS))
         if regions and (finder := RegionFinder.of(self.model, self._job.choices.device)):
             path, box = self._job.photos[photo]
