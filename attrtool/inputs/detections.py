@@ -58,8 +58,8 @@ def confident(table: Table, least: float | None) -> Table:
     if at is None or found is None or not table.rows:
         return table
     if least is None:
-        least = number(table.cells(table.column(["detection threshold"]))[0])
-    least = _USUAL_CONFIDENCE if least is None else least
+        stated = map(number, table.cells(table.column(["detection threshold"])))
+        least = next((value for value in stated if value is not None), _USUAL_CONFIDENCE)
     sure = [value is None or value >= least for value in map(number, table.cells(at))]
     if all(sure):
         return table

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from itertools import dropwhile, islice, pairwise
+from itertools import compress, dropwhile, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from attrtool.arrays import Matrix
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import headings
 from attrtool.inputs.delimited import TITLE_ROWS, Row, Sheet, clean, heading
+from attrtool.inputs.photo_paths import names_picture
 
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "?", "-"}
@@ -87,7 +88,8 @@ def _layout(sheet: Sheet, keys: Collection[str], samples: bool) -> _Layout:
         top = ["", *top] if _is_text([row.cells[0] for row in body]) else top  # R leaves out the corner
     below = [[row.cells[at] for row in body or rows if at < len(row.cells)] for at in range(len(top))]
     textual = [_is_text(cells) for cells in below]
-    has_header = _is_header(top, textual, keys)
+    # A row that names a photo is data, even if one of its numbers is spoilt.
+    has_header = _is_header(top, textual, keys) and not (samples and any(map(names_picture, compress(top, textual))))
     if not body and (has_header or all(textual)):
         raise AttrtoolError(f"{sheet.path}: no rows of numbers below line {first.line}")
     if has_header:

@@ -62,9 +62,8 @@ def _with_media(table: Table) -> Table:
     beside = table.path.with_name("media.csv")
     if "observation id" not in table.headings or table.columns(PATHS) or not beside.is_file():
         return table
-    if not (rows := list(Sheet.read(beside).rows())):
+    if not (media := _of_sheet(Sheet.read(beside), None)).rows:
         raise AttrtoolError(f"{beside}: the file is empty, so the observations have no photos; export it again")
-    media = Table.of(beside, rows[0].cells, rows[1:])
     paths = media.cells(media.column(PATHS))
     by_id = dict(zip(media.cells(media.column(["media id"])), paths, strict=True))
     by_deployment = defaultdict(list)

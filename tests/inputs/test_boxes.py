@@ -86,7 +86,8 @@ def test_boxes_that_cannot_be_meant_are_refused(boxed, text, message):
         boxed(text)
 
 
-def test_a_threshold_may_have_a_decimal_comma(boxed):
-    rows = ["image;box;confidence;detection threshold", "photos/deer/1.jpg;0.1 0.2 0.5 0.8;0,9;0,5"]
+@pytest.mark.parametrize("units", [[], [";;-;-"]])
+def test_a_threshold_may_have_a_decimal_comma_and_a_row_of_units(boxed, units):
+    rows = ["image;box;confidence;detection threshold", *units, "photos/deer/1.jpg;0.1 0.2 0.5 0.8;0,9;0,5"]
     rows += ["photos/deer/1.jpg;0.5 0 1 0.5;0,4;0,5"]
     assert [box for _, _, box in boxed("\n".join(rows))] == [BOX, WHOLE]

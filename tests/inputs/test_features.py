@@ -5,6 +5,7 @@ import pytest
 import scipy.io
 
 from attrtool.artifacts.features import Backbone, FeatureMatrix, Features, Shard
+from attrtool.errors import AttrtoolError
 from attrtool.inputs.features import read_features
 
 X = np.array([[0.5, -1.25, 3], [2, 0.75, 0.25], [1.5, 4, -0.5]], dtype=np.float32)
@@ -250,3 +251,9 @@ def test_a_column_of_heic_files_is_not_taken_for_classes(tmp_path):
     (tmp_path / "f.csv").write_text("a.heic,0.5,0.1\nb.heic,0.2,0.3\n")
     features = read_features([tmp_path / "f.csv"])
     assert (features.images, features.classes) == (["a.heic", "b.heic"], [])
+
+
+def test_a_first_row_with_a_spoilt_number_is_not_dropped_as_a_header(tmp_path):
+    (tmp_path / "f.csv").write_text("a.jpg,#REF!,0.1\nb.jpg,0.2,0.3\nc.jpg,0.4,0.5\n")
+    with pytest.raises(AttrtoolError, match=r"line 1 .*'#REF!'"):
+        read_features([tmp_path / "f.csv"])

@@ -81,8 +81,9 @@ def test_spreadsheets(listed, tmp_path):
     assert_right(listed(None, "t.ods"), tmp_path)
 
 
-def test_camtrap_observations_are_joined_to_their_media(listed, tmp_path):
-    media = "mediaID,deploymentID,timestamp,filePath\n"
+@pytest.mark.parametrize("title", ["", "Survey of May\n\n"])
+def test_camtrap_observations_are_joined_to_their_media(listed, tmp_path, title):
+    media = title + "mediaID,deploymentID,timestamp,filePath\n"
     media += "m1,d1,2024-05-01T04:00:00Z,b/1.jpg\nm2,d1,2024-05-01T05:00:05Z,2.png\n"
     assert classes_of(listed(media, "media.csv")) == [None, None]
     images = listed(
