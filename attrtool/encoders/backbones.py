@@ -110,7 +110,7 @@ def load(backbone: Backbone, device: str = "auto", *, float32: bool = False) -> 
     return _load(backbone, files_of(backbone).revision, where, precision(backbone, where != "cpu", float32))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)  # close-ups go through all of a model's encoders in turn
 def _load(backbone: Backbone, present_revision: str, device: str, bits: str) -> Encoder:
     from attrtool.encoders.direct_encoder import DirectEncoder
 
