@@ -88,8 +88,7 @@ def _layout(sheet: Sheet, keys: Collection[str], samples: bool) -> _Layout:
         top = ["", *top] if _is_text([row.cells[0] for row in body]) else top  # R leaves out the corner
     below = [[row.cells[at] for row in body or rows if at < len(row.cells)] for at in range(len(top))]
     textual = [_is_text(cells) for cells in below]
-    # A row that names a photo is data, even if one of its numbers is spoilt.
-    has_header = _is_header(top, textual, keys) and not (samples and any(map(names_picture, compress(top, textual))))
+    has_header = _is_header(top, textual, keys, samples)
     if not body and (has_header or all(textual)):
         raise AttrtoolError(f"{sheet.path}: no rows of numbers below line {first.line}")
     if has_header:
@@ -101,7 +100,9 @@ def _layout(sheet: Sheet, keys: Collection[str], samples: bool) -> _Layout:
     return _Layout(top if has_header else None, len(top), (body[0] if has_header else first).line, numbers, texts)
 
 
-def _is_header(top: list[str], textual: list[bool], keys: Collection[str]) -> bool:
+def _is_header(top: list[str], textual: list[bool], keys: Collection[str], samples: bool) -> bool:
+    if samples and any(map(names_picture, compress(top, textual))):
+        return False  # a row that names a photo is data, even if one of its numbers is spoilt
     above_numbers = [cell for cell, text in zip(top, textual, strict=True) if cell and not text]
     if any(_number(cell) is None for cell in above_numbers) or (not top[0] and textual[0]):
         return True

@@ -41,20 +41,24 @@ class CloseUps:
         views: list[Vector] = []
         shown = {row: [_view_of(hill.box, views) for hill in own] for row, own in hills.items() if len(own) > 1}
         chosen = {row: own[0] for row, own in hills.items()}
-        if views:
-            fits = self._log_probabilities([crop(view) for view in views])
-            for row, places in shown.items():
-                seen = [(hill, place) for hill, place in zip(hills[row], places, strict=True) if place is not None]
-                if places[0] is not None:
-                    merits = [fits[place, row] + _SIZE_WEIGHT * np.log(hill.size) for hill, place in seen]
-                    chosen[row] = seen[np.argmax(merits)][0]
-        return chosen
+        if not views:
+            return chosen
+        fits = self._log_probabilities([crop(view) for view in views])
+        return chosen | {row: _best(hills[row], places, fits[:, row]) for row, places in shown.items()}
 
     def _log_probabilities(self, pictures: Sequence["Image"]) -> Matrix:
         matrices = [FeatureMatrix(embed_pictures(backbone, pictures, self._device)) for backbone in self._backbones]
         logits = self._classifier.logits(Features(matrices=matrices, labels=np.full(len(pictures), -1), classes=[]))
         fits: Matrix = log_softmax(logits, axis=1)
         return fits
+
+
+def _best(hills: list[Hill], places: list[int | None], fits: Vector) -> Hill:
+    """Return the hill whose view fits its class best. The largest is kept if it got no view to be judged by."""
+    if places[0] is None:
+        return hills[0]
+    seen = [(hill, place) for hill, place in zip(hills, places, strict=True) if place is not None]
+    return seen[np.argmax([fits[place] + _SIZE_WEIGHT * np.log(hill.size) for hill, place in seen])][0]
 
 
 def _view_of(box: Vector, views: list[Vector]) -> int | None:

@@ -55,8 +55,10 @@ _GRAMMAR = regex.compile(
         ]
     )
 )
-_ASCRIBED = regex.compile(r"(?r)[hwyeB;][LAVRDNMPSCo,t]*$")  # matches the letters before a phrase
-_AFTER_BY = regex.compile(r"(?r)e[LAVRDNMPSCo,t]*$")
+# These match the letters before a phrase: a word that opens a list, and then the list's earlier members.
+_EARLIER_MEMBERS = r"[LAVRDNMPSCo,t]*$"
+_ASCRIBED = regex.compile(rf"(?r)[hwyeB;]{_EARLIER_MEMBERS}")
+_AFTER_BY = regex.compile(rf"(?r)e{_EARLIER_MEMBERS}")
 _NOT_ITS_OWN = regex.compile(
     "|".join(
         [
