@@ -9,6 +9,7 @@ from attrtool.arrays import Indices, Matrix, spans
 
 _MOST_EXACT = 16_384
 _CELL_ROWS = 256
+_GROUP = 16
 _BLOCK_PRODUCTS, _BLOCK_QUERIES = 2**22, 16_384
 
 
@@ -31,7 +32,7 @@ class Index:
             return found.clip(0), products.clip(-1)  # a place that the cells can't fill is as far as can be
         for span in spans(len(queries) if count else 0, _BLOCK_PRODUCTS // max(len(self.rows), 1)):
             block = queries[span] @ self.rows.T
-            some = np.argpartition(block, -count, axis=1)[:, -count:]
+            some = _columns_of_largest(block, count)
             found[span] = np.take_along_axis(some, np.argsort(-np.take_along_axis(block, some, 1), axis=1), 1)
             products[span] = np.take_along_axis(block, found[span], 1)
         return found, products
@@ -52,3 +53,17 @@ class Index:
         index.train(self.rows)
         index.add(self.rows)
         return index
+
+
+def _columns_of_largest(values: Matrix, count: int) -> Indices:
+    """Return the columns of each row's largest values, in any order.
+
+    They lie in the `count` groups of columns with the largest maxima, and a maximum is far quicker to find than a rank.
+    """
+    rows, width = values.shape
+    if (groups := width // _GROUP) < 8 * count:
+        return np.argpartition(values, -count, axis=1)[:, -count:]
+    best = _columns_of_largest(values[:, : groups * _GROUP].reshape(rows, _GROUP, groups).max(axis=1), count)
+    members = (best[:, :, None] + groups * np.arange(_GROUP)).reshape(rows, -1)
+    columns = np.hstack([members, np.tile(np.arange(groups * _GROUP, width), (rows, 1))])
+    return np.take_along_axis(columns, _columns_of_largest(np.take_along_axis(values, columns, 1), count), 1)

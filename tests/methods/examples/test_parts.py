@@ -1,6 +1,7 @@
 """The parts of the fit, each against a slow and literal version."""
 
 import numpy as np
+import pytest
 
 from attrtool.arrays import softmax, unit
 from attrtool.methods.examples import questions
@@ -19,6 +20,18 @@ def test_the_nearest_others_are_those_of_a_full_sort():
     found, cosines = neighbours.Index(rows).nearest_others(np.arange(len(rows)), 4)
     np.testing.assert_array_equal(found, np.argsort(-products, axis=1)[:, :4])
     np.testing.assert_allclose(cosines, -np.sort(-products, axis=1)[:, :4], atol=1e-6)
+
+
+@pytest.mark.parametrize(("size", "count"), [(127, 1), (128, 1), (2063, 1), (1423, 11), (16_384, 4)])
+def test_the_nearest_are_exact_wherever_they_lie(size, count):
+    rows = unit(np.random.default_rng(0).normal(size=(size, 8))).astype(np.float32)
+    rows[size // 2 :: size // 16] = rows[0]  # ties
+    queries = np.r_[rows[:20], rows[-20:]]
+    products = queries @ rows.T
+    found, cosines = neighbours.Index(rows).nearest(queries, count)
+    np.testing.assert_allclose(cosines, -np.sort(-products, axis=1)[:, :count], atol=1e-6)
+    np.testing.assert_allclose(np.take_along_axis(products, found, 1), cosines, atol=1e-6)
+    assert all(len(set(some)) == count for some in found)
 
 
 def test_a_large_index_finds_even_a_rare_cluster(monkeypatch):
