@@ -104,6 +104,9 @@ def _is_header(top: list[str], textual: list[bool], keys: Collection[str], sampl
     if samples and any(map(names_picture, compress(top, textual))):
         return False  # a row that names a photo is data, even if one of its numbers is spoilt
     above_numbers = [cell for cell, text in zip(top, textual, strict=True) if cell and not text]
+    is_titled = any(heading(cell) in (*keys, *headings.INDEX, *headings.IMAGE) for cell in top if cell)
+    if samples and not is_titled and _are_measurements(above_numbers):
+        return False
     if any(_number(cell) is None for cell in above_numbers) or (not top[0] and textual[0]):
         return True
     if any(heading(cell) in keys for cell in top):
@@ -111,6 +114,14 @@ def _is_header(top: list[str], textual: list[bool], keys: Collection[str], sampl
     # pandas heads bare columns with their numbers, and R with theirs from 1.
     counting = ([str(at + start) for at in range(len(above_numbers))] for start in (0, 1))
     return len(above_numbers) > 2 and above_numbers in counting
+
+
+def _are_measurements(cells: list[str]) -> bool:
+    """Return whether most cells are numbers that head no columns, as whole ones or a rising or falling series may."""
+    values = np.array([value for value in map(_number, cells) if value is not None and math.isfinite(value)])
+    is_series = (np.diff(values) > 0).all() or (np.diff(values) < 0).all()
+    are_whole = len(values) == len(cells) and not (values % 1).any()
+    return 2 * len(values) > len(cells) and not (is_series or are_whole)
 
 
 def _with_identifiers(

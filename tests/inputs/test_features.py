@@ -253,7 +253,28 @@ def test_a_column_of_heic_files_is_not_taken_for_classes(tmp_path):
     assert (features.images, features.classes) == (["a.heic", "b.heic"], [])
 
 
-def test_a_first_row_with_a_spoilt_number_is_not_dropped_as_a_header(tmp_path):
-    (tmp_path / "f.csv").write_text("a.jpg,#REF!,0.1\nb.jpg,0.2,0.3\nc.jpg,0.4,0.5\n")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.jpg,#REF!,0.1\nb.jpg,0.2,0.3\nc.jpg,0.4,0.5\n",
+        "cat,0.5,#REF!,0.1,0.7\ndog,0.2,0.3,0.1,0.4\ncat,0.4,0.5,0.9,0.2\n",
+        "0,1,#REF!,0\n1,1,0,0\n0,0,1,1\n",
+    ],
+    ids=["photos", "classes", "whole numbers"],
+)
+def test_a_first_row_with_a_spoilt_number_is_not_dropped_as_a_header(tmp_path, text):
+    (tmp_path / "f.csv").write_text(text)
     with pytest.raises(AttrtoolError, match=r"line 1 .*'#REF!'"):
         read_features([tmp_path / "f.csv"])
+
+
+def test_a_first_row_without_a_class_is_not_dropped_as_a_header(tmp_path):
+    (tmp_path / "f.csv").write_text(",0.5,0.1,0.7\ndog,0.2,0.3,0.1\ncat,0.4,0.5,0.9\n")
+    features = read_features([tmp_path / "f.csv"])
+    assert features.labels.tolist() == [-1, features.classes.index("dog"), features.classes.index("cat")]
+
+
+@pytest.mark.parametrize("header", [",5,2,9", ",400.5,401.5,402.5", ",3.5,2.5,area", "class,0.5,0.1,0.7"])
+def test_numbers_may_head_the_columns(tmp_path, header):
+    (tmp_path / "f.csv").write_text(header + "\ndog,0.2,0.3,0.1\ncat,0.4,0.5,0.9\n")
+    assert read_features([tmp_path / "f.csv"]).read().shape == (2, 3)
