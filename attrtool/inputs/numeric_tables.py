@@ -101,11 +101,8 @@ def _layout(sheet: Sheet, keys: Collection[str], samples: bool) -> _Layout:
 
 
 def _is_header(top: list[str], textual: list[bool], keys: Collection[str], samples: bool) -> bool:
-    if samples and any(map(names_picture, compress(top, textual))):
-        return False  # a row that names a photo is data, even if one of its numbers is spoilt
     above_numbers = [cell for cell, text in zip(top, textual, strict=True) if cell and not text]
-    is_titled = any(heading(cell) in (*keys, *headings.INDEX, *headings.IMAGE) for cell in top if cell)
-    if samples and not is_titled and _are_measurements(above_numbers):
+    if samples and _is_sample(top, textual, above_numbers, keys):
         return False
     if any(_number(cell) is None for cell in above_numbers) or (not top[0] and textual[0]):
         return True
@@ -114,6 +111,14 @@ def _is_header(top: list[str], textual: list[bool], keys: Collection[str], sampl
     # pandas heads bare columns with their numbers, and R with theirs from 1.
     counting = ([str(at + start) for at in range(len(above_numbers))] for start in (0, 1))
     return len(above_numbers) > 2 and above_numbers in counting
+
+
+def _is_sample(top: list[str], textual: list[bool], above_numbers: list[str], keys: Collection[str]) -> bool:
+    """Return whether a first row is plainly data, even if one of its numbers is spoilt or its class is empty."""
+    if any(map(names_picture, compress(top, textual))):
+        return True
+    known = {*keys, *headings.INDEX, *headings.IMAGE}
+    return known.isdisjoint(heading(cell) for cell in top if cell) and _are_measurements(above_numbers)
 
 
 def _are_measurements(cells: list[str]) -> bool:
