@@ -15,6 +15,7 @@ import msgspec
 from attrtool import files, limits, names
 from attrtool.errors import AttrtoolError
 from attrtool.inputs import kinds, spreadsheets
+from attrtool.inputs.headings import SPACED
 
 log = logging.getLogger(__name__)
 
@@ -132,8 +133,9 @@ def clean(cell: str) -> str:
 
 
 def heading(cell: str) -> str:
-    """Return a column's name as readers look it up: `Class_Name` and `className` give `class name`."""
-    return " ".join(re.sub(r"[_\-.#:]|(?<=[a-z])(?=[A-Z])", " ", cell).split()).casefold()
+    """Return a column's name as readers look it up: `Class_Name`, `className` and `CLASSNAME` give `class name`."""
+    words = " ".join(re.sub(r"[_\-.#:]|(?<=[a-z])(?=[A-Z])", " ", cell).split()).casefold()
+    return SPACED.get(words, words)
 
 
 def column(header: Sequence[str], known: Iterable[str]) -> int | None:

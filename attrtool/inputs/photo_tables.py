@@ -19,7 +19,7 @@ from attrtool.settings.photos import ListingSettings
 log = logging.getLogger(__name__)
 
 _CLASSES = (
-    *("class", "class name", "classname", "label", "label name", "labels", "category", "category name"),
+    *("class", "class name", "label", "label name", "labels", "category", "category name"),
     *("choice", "choices", *headings.SPECIES, "class id", "label id", "category id", "species id", "target"),
 )
 _NO_CLASS = re.compile(

@@ -82,13 +82,14 @@ def test_spreadsheets(listed, tmp_path):
 
 
 @pytest.mark.parametrize("title", ["", "Survey of May\n\n"])
-def test_camtrap_observations_are_joined_to_their_media(listed, tmp_path, title):
-    media = title + "mediaID,deploymentID,timestamp,filePath\n"
+@pytest.mark.parametrize("case", [str, str.lower, str.upper])
+def test_camtrap_observations_are_joined_to_their_media(listed, tmp_path, title, case):
+    media = title + case("mediaID,deploymentID,timestamp,filePath\n")
     media += "m1,d1,2024-05-01T04:00:00Z,b/1.jpg\nm2,d1,2024-05-01T05:00:05Z,2.png\n"
     assert classes_of(listed(media, "media.csv")) == [None, None]
     images = listed(
-        "observationID,deploymentID,mediaID,eventID,eventStart,eventEnd,scientificName\n"
-        "o1,d1,m1,e1,,,café\no2,d1,,e2,2024-05-01T05:00:00Z,2024-05-01T05:01:00Z,dog\n"
+        case("observationID,deploymentID,mediaID,eventID,eventStart,eventEnd,scientificName\n")
+        + "o1,d1,m1,e1,,,café\no2,d1,,e2,2024-05-01T05:00:00Z,2024-05-01T05:01:00Z,dog\n"
     )
     assert_right(images, tmp_path)
     assert images.groups == ["e1", "e2"]
