@@ -28,8 +28,10 @@ def in_boxes(photos: Sequence[Photo], file: Path, settings: ListingSettings) -> 
     A box has its photo's label, unless a detector took it for a person or a vehicle beside an animal.
     """
     found: defaultdict[Path, dict[Box, bool]] = defaultdict(dict)
-    for table in read_tables(file):
-        if box_columns(table) is None:
+    if not (tables := read_tables(file)):
+        raise AttrtoolError(f"{file}: no table of photos and their boxes; check that the detector finished")
+    for table in tables:
+        if table.rows and box_columns(table) is None:
             raise AttrtoolError(f"{file}: no columns of boxes; head them left,top,right,bottom or x,y,width,height")
         table = confident(table, settings.box_confidence)
         cells = table.cells(image_columns(table, None)[0]) if table.rows else []

@@ -23,13 +23,17 @@ _PATH_AND_LABEL = re.compile(r"(.+?\.\w{3,4}) +(\S.*)")
 
 
 def read_tables(path: Path, image_column: str | None = None) -> list[Table]:
-    """Return the tables of photos in a file: one, or one for each sheet of a workbook that lists any."""
+    """Return the tables of photos in a file: one, or one for each sheet of a workbook that lists any.
+
+    Where there are no rows at all, a header alone counts as a table.
+    """
     if kinds.ending(path) in (".json", *kinds.JSON_LINES):
         return [_of_json(path, decode_json(path, files.read_text(path)))]
     tables = {sheet.name: _of_sheet(sheet, image_column) for sheet in Sheet.read_all(path)}
     if len(tables) > 1 and (others := [name for name, table in tables.items() if not table.rows]):
         log.warning("%s: passed over the sheets %s, which list no photos", path, names.listed(others))
-    return [_with_media(table) for table in tables.values() if table.rows]
+    listing = [_with_media(table) for table in tables.values() if table.rows]
+    return listing or [table for table in tables.values() if table.header]
 
 
 def _of_sheet(sheet: Sheet, image_column: str | None) -> Table:
@@ -62,8 +66,10 @@ def _with_media(table: Table) -> Table:
     beside = table.path.with_name("media.csv")
     if "observation id" not in table.headings or table.columns(PATHS) or not beside.is_file():
         return table
-    if not (media := _of_sheet(Sheet.read(beside), None)).rows:
-        raise AttrtoolError(f"{beside}: the file is empty, so the observations have no photos; export it again")
+    if not (media := _of_sheet(Sheet.read(beside), None)).columns(PATHS):
+        raise AttrtoolError(
+            f"{beside}: filePath is missing or empty, so the observations have no photos; export it again"
+        )
     paths = media.cells(media.column(PATHS))
     by_id = dict(zip(media.cells(media.column(["media id"])), paths, strict=True))
     by_deployment = defaultdict(list)

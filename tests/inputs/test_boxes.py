@@ -64,6 +64,17 @@ def test_the_boxes_of_another_camera_s_namesake_are_not_taken(boxed, tmp_path, c
     assert "names none of the photos" in caplog.text
 
 
+@pytest.mark.parametrize("text", ["", "\ufeff\r\n", "Loading the model\nKilled\n"])
+def test_what_a_failed_detector_leaves_is_refused(boxed, text):
+    with pytest.raises(AttrtoolError, match=r"boxes\.csv: no table of photos"):
+        boxed(text)
+
+
+@pytest.mark.parametrize("text", ["image,box\n", "image,x1,y1,x2,y2,conf\n"])
+def test_a_detector_that_found_nothing_leaves_the_photos_whole(boxed, text):
+    assert boxed(text) == [("deer/1.jpg", "deer", WHOLE), ("fox/1.jpg", "fox", WHOLE)]
+
+
 def test_a_table_of_photos_may_give_each_box_its_class(boxed, tmp_path):
     boxed("image,class,box\nphotos/fox/1.jpg,fox,0.1 0.2 0.5 0.8\nphotos/fox/1.jpg,hen,0.5 0 1 0.5\n")
     for boxes in (None, tmp_path / "boxes.csv"):

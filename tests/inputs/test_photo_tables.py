@@ -148,7 +148,8 @@ def test_options_settle_a_table(listed, tmp_path):
         listed(text, class_column="Tier")
 
 
-def test_camtrap_observations_beside_an_empty_media_file_are_refused(listed, tmp_path):
-    (tmp_path / "media.csv").write_text("")
+@pytest.mark.parametrize("media", ["", "mediaID,filePath\nm1,\n", "mediaID,deploymentID\nm1,d1\n"])
+def test_camtrap_observations_beside_media_without_paths_are_refused(listed, tmp_path, media):
+    (tmp_path / "media.csv").write_text(media)
     with pytest.raises(AttrtoolError, match=r"media\.csv.*empty"):
         listed("observationID,mediaID,scientificName\no1,m1,dog\n")
