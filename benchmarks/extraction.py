@@ -1,6 +1,7 @@
 """Time the encoders beside plain scripts around transformers, whole process against whole process.
 
 Usage: ATTRTOOL_DATA=FOLDER python -m benchmarks.extraction [WORK]... [--device cuda]
+`bfloat16` runs only if it is named, since a CPU without that type takes very long over it.
 With --stand-ins it needs neither the data nor a network: the models have random weights, and the photos are drawn.
 """
 
@@ -87,11 +88,16 @@ class Bench:
         photos, cache = self._photos(self.count), self._new()
         peer = self._script(photos)
         for work in (f"Notes and {self.count:,} photos", "The same in a new work folder"):
-            job = ["run", "--articles", self.notes, "--unlabelled", photos, *self.both, "-o", (made := self._new())]
-            yield Comparison(work, self._attrtool(job, cache), peer)
+            yield Comparison(work, self._sort(photos, made := self._new(), cache), peer)
         one = self._photos(1)
         ours = self._attrtool(["predict", made / "model.h5", one, "--explain"])
         yield Comparison("One photo, explained", ours, self._script(one))
+
+    def bfloat16(self):
+        """Notes and photos to answers, against the script in bfloat16."""
+        photos = self._photos(self.count)
+        ours, peer = self._sort(photos, self._new()), self._script(photos, dtype="bfloat16")
+        yield Comparison(f"Notes and {self.count:,} photos, against the script in bfloat16", ours, peer)
 
     def added(self):
         """`run` again, with ten new photos beside 10,000. The cache is given made-up rows for those 10,000."""
@@ -99,11 +105,10 @@ class Bench:
         for path in sorted(photos.iterdir())[:10]:
             path.rename(waiting / path.name)
         self._time(["-c", _FILL_CACHE, photos, self.device, self.siglip, self.dino], cache)
-        job = ["run", "--articles", self.notes, "--unlabelled", photos, *self.both, "-o", self._new()]
-        self._attrtool(job, cache)
+        self._sort(photos, made := self._new(), cache)
         peer = self._script(waiting)
         shutil.copytree(waiting, photos, dirs_exist_ok=True)
-        yield Comparison("Ten photos added to 10,000, against those ten alone", self._attrtool(job, cache), peer)
+        yield Comparison("Ten photos added to 10,000, against those ten alone", self._sort(photos, made, cache), peer)
 
     def features(self):
         """Both encoders' features alone, against the whole script, which has one."""
@@ -152,6 +157,9 @@ class Bench:
         rows = Features.load(self.folder / "ours.h5").matrices[0].values[:]
         return Comparison(work, ours, peer, _agreement(rows, np.load(self.folder / "peer.npz")["photos"]))
 
+    def _sort(self, photos, work, cache=None):
+        return self._attrtool(["run", "--articles", self.notes, "--unlabelled", photos, *self.both, "-o", work], cache)
+
     def _extract(self, photos, options):
         return self._attrtool(["extract-features", photos, *options, "-o", self.folder / "ours.h5"])
 
@@ -197,7 +205,7 @@ def _agreement(ours, theirs):
     return f"Cosine {cosines.mean():.4f}, at least {cosines.min():.4f}"
 
 
-WORKS = ("job", "added", "features", "large", "texts", "descriptions", "centre", "alike")
+WORKS = ("job", "bfloat16", "added", "features", "large", "texts", "descriptions", "centre", "alike")
 
 
 @click.command(help=__doc__)
@@ -213,7 +221,8 @@ def main(works, data, standing_in, device, photos):
         raise click.UsageError("give --data or --stand-ins")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), None if standing_in else data, device, photos)
-        for work in works or [work for work in WORKS if work != "descriptions" or not standing_in]:
+        passed_over = {"bfloat16", "descriptions"} if standing_in else {"bfloat16"}
+        for work in works or [work for work in WORKS if work not in passed_over]:
             for comparison in getattr(bench, work)():
                 click.echo(comparison)
 
