@@ -31,10 +31,12 @@ def in_boxes(photos: Sequence[Photo], file: Path, settings: ListingSettings) -> 
     if not (tables := read_tables(file)):
         raise AttrtoolError(f"{file}: no table of photos and their boxes; check that the detector finished")
     for table in tables:
-        if table.rows and box_columns(table) is None:
+        if not table.rows:
+            continue
+        if box_columns(table) is None:
             raise AttrtoolError(f"{file}: no columns of boxes; head them left,top,right,bottom or x,y,width,height")
         table = confident(table, settings.box_confidence)
-        cells = table.cells(image_columns(table, None)[0]) if table.rows else []
+        cells = table.cells(image_columns(table, None)[0])
         known = _matched(cells, file, photos)
         table.rows = [row for row, cell in zip(table.rows, cells, strict=True) if cell in known]
         paths = [known[cell] for cell in cells if cell in known]

@@ -66,11 +66,11 @@ def _with_media(table: Table) -> Table:
     beside = table.path.with_name("media.csv")
     if "observation id" not in table.headings or table.columns(PATHS) or not beside.is_file():
         return table
-    if not (media := _of_sheet(Sheet.read(beside), None)).columns(PATHS):
+    media = _of_sheet(Sheet.read(beside), None)
+    if not any(paths := media.cells(media.column(PATHS))):
         raise AttrtoolError(
             f"{beside}: filePath is missing or empty, so the observations have no photos; export it again"
         )
-    paths = media.cells(media.column(PATHS))
     by_id = dict(zip(media.cells(media.column(["media id"])), paths, strict=True))
     by_deployment = defaultdict(list)
     for place, time, path in zip(
