@@ -21,7 +21,7 @@ from attrtool.methods.captions import captions, wording
 from attrtool.methods.examples import held_out, space, weighing
 from attrtool.methods.folders import graph, naming, shares, sorting
 from benchmarks.constants_jobs import folders, labelled, texts_alone
-from benchmarks.descriptions_jobs import SUBJECTS
+from benchmarks.jobs import TIDY
 from benchmarks.tables import print_table
 
 # The modules of each group, and the jobs that they bear on.
@@ -83,9 +83,9 @@ def chosen(gains, names):
 
 def tune(group):
     modules, kinds = GROUPS[group]
-    constants, start, gains = constants_of(modules), {name: measure(name, kinds, {}) for name in SUBJECTS}, {}
+    constants, start, gains = constants_of(modules), {name: measure(name, kinds, {}) for name in TIDY}, {}
     for constant, way in ((constant, way) for constant in constants for way in (-1, 1)):
-        gains[constant, way] = {name: (start[name] - measure(name, kinds, {constant: way}))[0] for name in SUBJECTS}
+        gains[constant, way] = {name: (start[name] - measure(name, kinds, {constant: way}))[0] for name in TIDY}
         click.echo(
             f"{constant} {way:+}: " + " ".join(f"{gain:+.2f}" for gain in gains[constant, way].values()), err=True
         )
@@ -94,19 +94,17 @@ def tune(group):
     at_random = [dict(zip(constants, rng.uniform(-1, 1, len(constants)), strict=True)) for _ in range(3)]
     rows = {
         "As they are": start,
-        "Chosen on the other sets": {
-            name: measure(name, kinds, chosen(gains, SUBJECTS.keys() - {name})) for name in start
-        },
+        "Chosen on the other sets": {name: measure(name, kinds, chosen(gains, TIDY.keys() - {name})) for name in start},
         "All moved at random": {name: np.mean([measure(name, kinds, one) for one in at_random], 0) for name in start},
     }
     print_table(
-        [f"{group}, {len(constants)} constants: accuracy, and the change in loss", *SUBJECTS],
+        [f"{group}, {len(constants)} constants: accuracy, and the change in loss", *TIDY],
         [
-            [title, *(f"{row[name][1]:.1f} ({row[name][0] - start[name][0]:+.1f}%)" for name in SUBJECTS)]
+            [title, *(f"{row[name][1]:.1f} ({row[name][0] - start[name][0]:+.1f}%)" for name in TIDY)]
             for title, row in rows.items()
         ],
     )
-    for constant, steps in chosen(gains, SUBJECTS).items():
+    for constant, steps in chosen(gains, TIDY).items():
         click.echo(f"Every choice takes {constant} from {constant.moved(0):.3g} to {constant.moved(steps):.3g}")
 
 

@@ -12,7 +12,7 @@ from attrtool.arrays import softmax, unit
 from attrtool.methods.examples import fitting
 from attrtool.methods.examples.scorer import job_of
 from attrtool.methods.prototypes.similarity import View
-from benchmarks.descriptions_jobs import NO_ROWS, Job, episode, lopsided
+from benchmarks.jobs import NO_ROWS, Job, episode, lopsided
 
 _FIRST_SEED = 100
 _SMALL_SIZES = {False: (12, 12, 6, 15) * 3, True: (12, 12, 6, 15, 12, 6)}  # by whether the job is nameless

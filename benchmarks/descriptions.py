@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from attrtool.methods.augmenting import relabelled
 from attrtool.prediction.answers import doubts, verdicts
-from benchmarks.descriptions_jobs import NO_ROWS, SUBJECTS, Job, command_of, episode, lopsided, small_job
+from benchmarks.jobs import NO_ROWS, TIDY, Job, command_of, episode, lopsided, small_job
 from benchmarks.peers import captions
 
 _SOLVERS = {"TransCLIP": captions.transclip, "StatA": captions.stata}
@@ -158,7 +158,7 @@ def scores(job):
 def trust(job):
     """Scores and verdicts, in percent"""
     labelled, _ = episode(job.truth, np.unique(job.truth), 2, 0)
-    others = [Job(name) for name in SUBJECTS if name != job.name]
+    others = [Job(name) for name in TIDY if name != job.name]
     for start, model, rows in (
         ("Folder", job.train(unlabelled=job.rows), job.rows),
         ("Two shots", job.train(labelled), np.setdiff1d(job.rows, labelled)),
@@ -181,7 +181,7 @@ def unlisted(job):
     """AUC in percent for finding the photos of a quarter of the unseen birds, left off the list"""
     for seed in range(3) if job.name == "cub" else ():
         listed = np.sort(np.random.default_rng(seed).permutation(job.folds()[0])[:38])
-        some, rows = replace(job, listed=tuple(listed.tolist())), job.rows[np.isin(job.truth, job.folds()[0])]
+        some, rows = job.listing(listed), job.rows[np.isin(job.truth, job.folds()[0])]
         labelled, _ = episode(job.truth, listed, 2, seed)
         for start, given, loose in (
             ("No photos", NO_ROWS, NO_ROWS),

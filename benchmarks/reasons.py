@@ -21,7 +21,7 @@ from attrtool.methods.captions.tower import Embedder
 from attrtool.prediction.classifier import Classifier
 from attrtool.prediction.regions import RegionFinder
 from benchmarks import datasets
-from benchmarks.descriptions_jobs import NO_ROWS, SUBJECTS, command_of, episode, small_job
+from benchmarks.jobs import NO_ROWS, SUBJECTS, command_of, episode, small_job
 
 _COLOUR = re.compile(r"\b(red|orange|yellow|green|blue)\b")
 _NO_LOOKS = (

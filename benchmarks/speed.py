@@ -23,7 +23,7 @@ from attrtool.artifacts.vocabulary import Vocabulary
 from attrtool.settings.text import VocabularySettings
 from attrtool.vocabulary import objective, readable, selection
 from benchmarks import datasets, extraction, generated
-from benchmarks.descriptions_jobs import Job
+from benchmarks.jobs import Job
 from benchmarks.processes import Cost, ours, peer
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

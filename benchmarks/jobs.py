@@ -1,8 +1,8 @@
-"""The jobs of the descriptions benchmark: which photos are labelled, unlabelled and scored, and what the texts say."""
+"""The jobs of the default recipe's benchmarks: their labelled, unlabelled and scored photos, and their texts."""
 
 import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import click
@@ -19,7 +19,18 @@ from attrtool.settings.answers import Choices
 from benchmarks import datasets
 from benchmarks.tables import Figures
 
-SUBJECTS = {"cub": "bird", "flowers": "flower", "plants": "leaf", "landuse": "aerial photo"}
+SUBJECTS = {
+    "cub": "bird",
+    "flowers": "flower",
+    "plants": "leaf",
+    "landuse": "aerial photo",
+    "camtrap": "animal",
+    "steel": "steel surface",
+    "seedlings": "seedling",
+    "plankton": "plankton",
+    "fish": "fish",
+}
+TIDY = ("cub", "flowers", "plants", "landuse")  # each class has a note, and about as many photos as any other
 _KINDS = {
     "cub": "a photo of a {}, a type of bird.",
     "flowers": "a photo of a {}, a type of flower.",
@@ -59,10 +70,18 @@ class Job:
         every = self._stored.classes
         return [f"c{label:03}" for label in range(len(every))] if self.nameless else every
 
+    @property
+    def noted(self):
+        """The classes that have a note."""
+        return np.flatnonzero(list(map(len, _notes(self.name))))
+
     def texts(self):
-        folder, every = datasets.folder() / self.name / "articles", self._stored.classes
-        texts = [(folder / f"{name}.txt").read_text() for name in every]
-        return list(map(without_name, texts, every)) if self.nameless else texts
+        texts = _notes(self.name)
+        return list(map(without_name, texts, self._stored.classes)) if self.nameless else texts
+
+    def listing(self, classes):
+        """Return the job in which only these classes have their notes."""
+        return replace(self, listed=tuple(sorted(map(int, classes))))
 
     def folds(self):
         """Return the unseen classes of each published split."""
@@ -94,6 +113,15 @@ class Job:
         """Return the peers' text embeddings, a row a class, for each of four ways of asking."""
         return _prompts(Job(self.name, self.nameless))
 
+    def readings(self):
+        """Return the same for four readings of a note: its name, its sentences joined, their mean, and name and all."""
+        return _readings(self.name)
+
+    @property
+    def matrices(self):
+        """The peers' photos by both encoders."""
+        return [unit(matrix.values.astype(np.float32)) for matrix in self._stored.matrices]
+
 
 @cache
 def _stored(name):
@@ -103,17 +131,40 @@ def _stored(name):
 
 
 @cache
+def _notes(name):
+    paths = (datasets.folder() / name / "articles" / f"{own}.txt" for own in _stored(name).classes)
+    return [path.read_text() if path.is_file() else "" for path in paths]
+
+
+@cache
 def _associations(job):
     texts = job.texts()
-    listed = {job.classes[label]: texts[label] for label in job.listed or range(len(texts))}
+    listed = {job.classes[label]: texts[label] for label in job.listed or job.noted}
     return api.mine(api.articles(listed), [job.classes[label] for label in job.unseen], text_encoder=None)
+
+
+def embed(texts):
+    return embed_texts(choose(hub.BACKBONES[0]), texts)
+
+
+@cache
+def _readings(name):
+    names = list(map(_plain, _stored(name).classes))
+    notes = [
+        [without_name(one, own) for one in _sentences_on_looks(text, own)] or [own]
+        for own, text in zip(names, _notes(name), strict=True)
+    ]
+    embed([one for some in notes for one in some])  # in one call
+    return [
+        embed([f"{own} {SUBJECTS[name]}" for own in names]),
+        embed([" ".join(some) for some in notes]),
+        unit(np.stack([embed(some).mean(axis=0) for some in notes])),
+        embed([f"{own}: {' '.join(some)}" for own, some in zip(names, notes, strict=True)]),
+    ]
 
 
 @cache
 def _prompts(job):
-    def embed(texts):
-        return embed_texts(choose(hub.BACKBONES[0]), texts)
-
     names = list(map(_plain, _stored(job.name).classes))
     sentences = list(map(_sentences_on_looks, job.texts(), names))
     openings = [SUBJECTS[job.name] if job.nameless else name for name in names]
@@ -172,10 +223,43 @@ def small_job(name, shots, seed, pictured=8):
     truth = _stored(name).labels
     classes = np.random.default_rng(seed).permutation(np.unique(truth))[:12]
     labelled, scored = episode(truth, classes, shots, seed)
-    return Job(name, listed=tuple(sorted(classes.tolist()))), labelled[: pictured * shots], scored
+    return Job(name).listing(classes), labelled[: pictured * shots], scored
 
 
-def command_of(help_text, *functions):
+def field_jobs(job, first_seed=0):
+    """Yield jobs and their folders' rows: a sixth of the classes unlisted, a fifth absent, the rest tenfold apart.
+
+    A data set whose notes are not just those of its photos is such a folder already, and is the only job.
+    """
+    noted = job.noted
+    if not np.array_equal(noted, np.unique(job.truth)):
+        yield job, job.rows
+        return
+    for seed in range(first_seed, first_seed + (2 if len(noted) > 150 else 5)):
+        rng, rows = np.random.default_rng(seed), []
+        cuts = np.cumsum([round(len(noted) / 6), round(len(noted) / 5)])
+        unlisted, absent, present = np.split(rng.permutation(noted), cuts)
+        for classes, most, least in (present, 1, 0.1), (unlisted, 0.7, 0.2):
+            for label, share in zip(classes, np.geomspace(most, least, len(classes)), strict=True):
+                own = rng.permutation(np.flatnonzero(job.truth == label))
+                rows.append(own[: max(1, round(share * len(own)))])
+        yield job.listing([*present, *absent]), np.concatenate(rows)
+
+
+def wanted_jobs(job, first_seed=0):
+    """Yield jobs and their folders' rows, for someone who seeks two classes among up to 600 photos of up to 16."""
+    for seed in range(first_seed, first_seed + 3):
+        rng = np.random.default_rng(seed)
+        classes = rng.permutation(np.intersect1d(job.noted, job.truth))[:16]
+        yield job.listing(classes[:2]), np.sort(rng.permutation(np.flatnonzero(np.isin(job.truth, classes)))[:600])
+
+
+def next_round(answered):
+    """Return how many questions a person answers before the model is fitted again."""
+    return max(5, answered // 6)
+
+
+def command_of(help_text, *functions, usual=TIDY):
     """Return a command that prints a table for each function, which yields the rows of one data set's job."""
     by_name = {function.__name__: function for function in functions}
 
@@ -186,7 +270,7 @@ def command_of(help_text, *functions):
         logging.disable(logging.WARNING)
         for part in (by_name[name] for name in parts or by_name):
             figures = Figures()
-            for name in sets or SUBJECTS:
+            for name in sets or usual:
                 figures.add(name, part(Job(name)))
             figures.show(part.__doc__)
 
