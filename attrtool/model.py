@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -56,28 +57,34 @@ class Model(Classes, Hdf5Artifact):
     kind: ClassVar[str] = "model"
     encoders: Encoders
     detector: Detector
-    scorers: list[Scorer]
+    scorer: Scorer
     standby: list[Scorer] = field(default_factory=list)  # fitted in training, for `augment` to switch to
     shots: Shots = field(default_factory=Shots)
     fitted: Indices  # sorted digests of the rows and the files that were fitted on
 
+    @classmethod
+    def load(cls, path: Path | str) -> "Model":
+        """Read a model. One of an earlier method is fitted anew, to the texts and photos that it keeps."""
+        model = super().load(path)
+        return model if model.scorer.is_fitted else model.refitted()
+
     @property
     def forecast(self) -> Forecast | None:
-        return next(filter(None, (scorer.forecast for scorer in self.scorers + self.standby)), None)
+        return next(filter(None, (scorer.forecast for scorer in [self.scorer, *self.standby])), None)
 
     @property
     def on_pixels(self) -> bool:
         """Whether its encoder is a network of its own, which takes no stored features."""
         return not isinstance(self.encoders, FrozenEncoders)
 
-    def scorer(self, kind: type[S]) -> S:
+    def scorer_of(self, kind: type[S]) -> S:
         """Return the model's scorer of a kind, at work or on standby."""
-        return next(scorer for scorer in self.scorers + self.standby if isinstance(scorer, kind))
+        return next(scorer for scorer in [self.scorer, *self.standby] if isinstance(scorer, kind))
 
     def learner(self, settings: ShotSettings) -> Scorer:
         """Return the scorer, at work or on standby, that learns from shots as these settings ask."""
         method = "autoencoder" if settings.by_autoencoder else "default"
-        for scorer in self.scorers + self.standby:
+        for scorer in [self.scorer, *self.standby]:
             if scorer.learns_by == method:
                 return scorer
         if self.on_pixels:
@@ -88,14 +95,14 @@ class Model(Classes, Hdf5Artifact):
         )
 
     def answering_by(self, scorer: Scorer) -> "Model":
-        """Return the model with this scorer alone at work, and those of other kinds on standby."""
-        others = [other for other in self.scorers + self.standby if other.kind != scorer.kind]
-        return replace(self, scorers=[scorer], standby=sorted(others, key=lambda other: list(KINDS).index(other.kind)))
+        """Return the model with this scorer at work, and those of other kinds on standby."""
+        others = [other for other in [self.scorer, *self.standby] if other.kind != scorer.kind]
+        return replace(self, scorer=scorer, standby=sorted(others, key=lambda other: list(KINDS).index(other.kind)))
 
     def features_of(self, photos: Photos, device: str = "auto", tolerant: bool = False) -> Features:
         """Return the rows of image files, or those of features once they are found to be like the training's."""
         features = self.encoders.features_of(photos, device, tolerant)
-        for scorer in self.scorers + self.standby if isinstance(photos, Features) else ():
+        for scorer in [self.scorer, *self.standby] if isinstance(photos, Features) else ():
             scorer.check(self, features)
         return features
 
@@ -125,10 +132,8 @@ class Model(Classes, Hdf5Artifact):
         """Return the model with associations in which the classes of these rows have new descriptions."""
         described = self.described | np.isin(np.arange(len(self.described)), rows)
         model = replace(self, associations=associations, described=described)
-        model.scorers, model.standby = list(self.scorers), list(self.standby)
-        for group in (model.scorers, model.standby):
-            for place, scorer in enumerate(group):  # each sees the earlier ones as they now are
-                group[place] = scorer.with_classes(model, rows, device)
+        model.scorer = model.scorer.with_classes(model, rows, device)
+        model.standby = [scorer.with_classes(model, rows, device) for scorer in model.standby]
         model.detector = model.detector.with_classes(model, device)
         return model
 
@@ -141,11 +146,8 @@ class Model(Classes, Hdf5Artifact):
         return grown, np.array(names.positions(classes, grown.classes), dtype=int)
 
     def refitted(self) -> "Model":
-        """Return the model once each scorer in turn has learned from its shots."""
-        model = replace(self, scorers=list(self.scorers))
-        for place, scorer in enumerate(self.scorers):
-            model.scorers[place] = scorer.with_examples(model)
-        return model
+        """Return the model once its scorer has learned from its shots."""
+        return replace(self, scorer=self.scorer.with_examples(self))
 
     def summary(self) -> str:
         kept = {"shots": self.shots.labels, "unlabelled photos": self.shots.unlabelled}
@@ -159,7 +161,7 @@ class Model(Classes, Hdf5Artifact):
     def details(self) -> dict[str, Any]:
         return {
             "predictor": self.detector.predictor,
-            "scorers": [scorer.kind for scorer in self.scorers],
+            "scorers": [self.scorer.kind],
             **self.encoders.details(),
             "classes": self.classes,
             "unseen": [name for name, unseen in zip(self.classes, self.unseen, strict=True) if unseen],
@@ -170,5 +172,5 @@ class Model(Classes, Hdf5Artifact):
             "unlabelled": len(self.shots.unlabelled),
             "views": None,
             "regularisers": None,
-            **{key: value for scorer in self.scorers for key, value in scorer.details().items()},
+            **self.scorer.details(),
         }

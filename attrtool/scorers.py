@@ -16,6 +16,8 @@ from attrtool.settings.shots import ShotSettings
 if TYPE_CHECKING:
     from attrtool.model import Model
 
+_SURE = 0.8  # the least chance of being right for a sure answer, unless a scorer has fitted its own
+
 # Each kind of part, by the name that it is stored under. A module is imported only for a model that needs it.
 KINDS = {
     "frozen encoders": "photos.FrozenEncoders",
@@ -28,7 +30,6 @@ KINDS = {
     "discriminants": "methods.prototypes.detectors.Discriminants",
     "attributes": "methods.al_halah.scorer.AttributeScorer",
     "prototypes": "methods.prototypes.scorer.PrototypeScorer",
-    "examples": "methods.examples.scorer.ExampleScorer",
     "hybrid": "methods.sharmanska.scorer.HybridScorer",
 }
 
@@ -80,32 +81,19 @@ class Forecast:
 
 @dataclass(kw_only=True)
 class Terms:
-    """What one scorer's logit for one image and one class is the sum of: `contributions` and `other`."""
+    """What the logit for one image and one class is the sum of: `contributions` and `other`."""
 
-    attributes: Indices = field(default_factory=lambda: np.empty(0, int))  # columns of the associations
+    attributes: Indices = field(default_factory=lambda: np.empty(0, int))  # columns of the associations, or -1
     contributions: Vector = field(default_factory=lambda: np.empty(0))  # one for each of those
     expected: Mask = field(default_factory=lambda: np.empty(0, bool))  # those that the class should show
     presences: Vector = field(default_factory=lambda: np.empty(0))  # how clearly the image shows each, from 0 to 1
+    sentences: dict[int, tuple[str, int]] = field(default_factory=dict)  # by place, each -1's sentence and article
     other: dict[str, float] = field(default_factory=dict)
     neighbours: list[dict[str, Any]] | None = None  # the class's labelled images that are most alike
-
-    def followed_by(self, later: "Terms", weight: float = 1.0) -> "Terms":
-        """Return these terms times `weight`, together with a later scorer's."""
-        keys = self.other | later.other
-        return Terms(
-            attributes=np.concatenate([self.attributes, later.attributes]),
-            contributions=np.concatenate([weight * self.contributions, later.contributions]),
-            expected=np.concatenate([self.expected, later.expected]),
-            presences=np.concatenate([self.presences, later.presences]),
-            other={key: weight * self.other.get(key, 0.0) + later.other.get(key, 0.0) for key in keys},
-            neighbours=self.neighbours if later.neighbours is None else later.neighbours,
-        )
 
 
 class Scoring(ABC):
     """A scorer at work on some of a model's classes. Logits have a column a candidate."""
-
-    weight_of_earlier = 1.0  # by which the logits and terms of the model's earlier scorers are multiplied
 
     def __init__(self, model: "Model", candidates: Indices, choices: Choices) -> None:
         self.model, self.candidates, self.choices = model, candidates, choices
@@ -123,8 +111,21 @@ class Scoring(ABC):
         """Return the terms of one image's logit for each of these candidates."""
 
     def unknown(self, rows: Matrix, logits: Matrix) -> Vector:
-        """Return each image's probability of showing none of the candidates, given all scorers' logits together."""
+        """Return each image's probability of showing none of the candidates, given its logits."""
         return np.zeros(len(rows))
+
+    def sure_from(self, rows: Matrix, unknown: Vector) -> Vector:
+        """Return the score that each image's best class needs for the answer to be sure."""
+        scores: Vector = _SURE / (1 - unknown + 1e-9)
+        return scores
+
+    def clusters(self, rows: Matrix) -> Indices:
+        """Return each image's cluster among the model's photos, from 1, or 0 if it has none."""
+        return np.zeros(len(rows), int)
+
+    def looks_like(self, row: Vector) -> str | None:
+        """Return a general word for what an image seems to show."""
+        return None
 
     def adapt(self, batch: Features, log_prior: Vector) -> None:  # noqa: B027 (not every scorer can)
         """Learn from the unlabelled batch that is about to be scored. `log_prior` will be added to the logits."""
@@ -132,11 +133,16 @@ class Scoring(ABC):
 
 @dataclass(kw_only=True)
 class Scorer(Part, ABC):
-    """One kind of evidence for the classes. The logits of a model's scorers add up."""
+    """A method's way from rows of features to the classes' logits, with all that it has learned."""
 
     learns_by: ClassVar[str] = ""  # the method of `augment` that it answers for: "default" or "autoencoder"
     most_unlabelled: ClassVar[int | None] = 8192  # images that it learns from, and that its model therefore keeps
     forecast: Forecast | None = None
+
+    @property
+    def is_fitted(self) -> bool:
+        """False until `with_examples`, for a scorer that was stored by a release with another method."""
+        return True
 
     @abstractmethod
     def scoring(self, model: "Model", candidates: Indices, choices: Choices) -> Scoring:
@@ -154,7 +160,7 @@ class Scorer(Part, ABC):
         return self
 
     def with_examples(self, model: "Model") -> Self:
-        """Return the scorer once it has learned from all of `model.shots`. The earlier scorers already have."""
+        """Return the scorer once it has learned from all of `model.shots`."""
         return self
 
     def augmented(self, model: "Model", settings: ShotSettings) -> "Model":

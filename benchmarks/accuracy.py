@@ -131,7 +131,7 @@ def few_shot_rows(split):
     model = train(split.table if split.name == "awa" else split.default, split.features)
     test, (counts, test_images) = unseen_images(model, split), SHOTS[split.name]
     test_images = min(test_images, np.unique(test.truth, return_counts=True)[1].min() * 3 // 4)
-    x, labels = space.standardised(model.scorer(PrototypeScorer).space, test.data.read()), test.data.labels
+    x, labels = space.standardised(model.scorer_of(PrototypeScorer).space, test.data.read()), test.data.labels
     members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     for run in range(5):
         protocol = FewShotSettings(shots=counts, test_images=test_images, runs=1, seed=run)

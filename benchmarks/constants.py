@@ -1,119 +1,83 @@
-"""Choosing the default recipe's constants, with each data set left out in turn.
+"""Choosing the default model's constants, with each data set left out in turn.
 
-Usage: ATTRTOOL_DATA=FOLDER python -m benchmarks.constants [GROUP...]
+Usage: ATTRTOOL_DATA=FOLDER python -m benchmarks.constants [CONSTANT...]
 
-Each constant is moved up and down by itself. A move is taken, half way, if it lowers the loss on each of three data
-sets, and all such moves are then scored together on the fourth. A move is worth making in the source if all four
-choices take it. The jobs are other draws than those of `benchmarks.descriptions`. All groups take about an hour.
+Each constant is moved up and down by itself. A move is taken, half way, if eight data sets gain from it by two standard
+errors, and all such moves are then scored together on the ninth. A move belongs in the source if all nine choices take
+it. With no CONSTANT it tries all, which takes about a quarter of an hour.
 """
 
 import logging
 from collections import defaultdict
-from contextlib import ExitStack
-from dataclasses import dataclass
-from types import ModuleType
-from unittest import mock
+from dataclasses import asdict, replace
 
 import click
 import numpy as np
 
-from attrtool.methods.captions import captions, wording
-from attrtool.methods.examples import held_out, space, weighing
-from attrtool.methods.folders import graph, naming, shares, sorting
-from benchmarks.constants_jobs import folders, labelled, texts_alone
-from benchmarks.jobs import TIDY
+from attrtool.methods.kernel.constants import DEFAULTS
+from benchmarks.jobs import SUBJECTS
+from benchmarks.simulated import cases
 from benchmarks.tables import print_table
 
-# The modules of each group, and the jobs that they bear on.
-GROUPS = {
-    "texts": ((captions, wording), (texts_alone,)),
-    "space": ((space,), (labelled, folders)),
-    "labels": ((held_out, weighing), (labelled,)),
-    "folder": ((sorting, graph, naming, shares), (folders,)),
-}
-_STEP, _ODDS_STEP = 1.5, 2.0
-_LEAST_GAIN = 0.03  # percent of the loss
+_OF_QUESTIONS = ("reach", "margin_temperature", "curiosity")  # these jobs ask none
+# Integers are sizes and limits.
+TUNED = [name for name, value in asdict(DEFAULTS).items() if isinstance(value, float) and name not in _OF_QUESTIONS]
+_STEP, _LEAST_ERRORS = 1.5, 2.0
+_FLOOR = 0.1  # added to a share of errors, so that nearly solved jobs don't decide everything
 
 
-@dataclass(frozen=True)
-class Constant:
-    module: ModuleType
-    name: str
-
-    def __str__(self):
-        return f"{self.module.__name__.rpartition('.')[2]}.{self.name}"
-
-    def moved(self, steps):
-        """Return the value after so many steps. A share is moved by its odds, so that it stays below 1."""
-        value = getattr(self.module, self.name)
-        if value < 1:
-            return 1 / (1 + (1 / value - 1) / _ODDS_STEP**steps)
-        return value * _STEP**steps
+def moved(moves):
+    """Return the constants, each moved by so many steps."""
+    return replace(DEFAULTS, **{name: getattr(DEFAULTS, name) * _STEP**steps for name, steps in moves.items()})
 
 
-def constants_of(modules):
-    """Return the constants that are floats. Those that are integers are sizes and limits."""
-    return [Constant(module, name) for module in modules for name in vars(module) if _is_float(module, name)]
-
-
-def _is_float(module, name):
-    value = getattr(module, name)
-    return name.isupper() and isinstance(value, float) and value > 0
-
-
-def measure(name, kinds, moves):
-    """Return a data set's loss, in percent, and its mean accuracy, with the constants moved by so many steps."""
+def accuracies(name, constants):
+    """Return a data set's share of right answers in each kind of job."""
     results = defaultdict(list)
-    with ExitStack() as patches:
-        for constant, steps in moves.items():
-            patches.enter_context(mock.patch.object(constant.module, constant.name, constant.moved(steps)))
-        for case, chances, truth in (result for kind in kinds for result in kind(name)):
-            surprise = -np.log(chances[np.arange(len(truth)), truth] + 1e-3).mean()
-            results[case].append((np.mean(chances.argmax(axis=1) == truth), surprise))
-    right, surprise = np.array([np.mean(draws, axis=0) for draws in results.values()]).T
-    # Errors and log loss count by their ratios, so that halving them is worth as much in an easy job as in a hard one.
-    return np.array([50 * np.mean(np.log(1.02 - right) + np.log(surprise + 0.05)), 100 * right.mean()])
+    for case in cases(name):
+        named = case.candidates[case.fit(constants)[2].logits[:, case.candidates].argmax(axis=1)]
+        results[case.kind].append(np.mean((named == case.truth)[case.truth >= 0]))
+    return {kind: np.mean(shares) for kind, shares in results.items()}
+
+
+def measure(name, moves):
+    """Return a data set's loss and its accuracy, in percent. Errors count by their ratio, and codes half as much."""
+    right = accuracies(name, moved(moves))
+    shares, weights = np.array(list(right.values())), [0.5 if "nameless" in kind else 1 for kind in right]
+    return 100 * np.average([np.log(1 + _FLOOR - shares), shares], axis=1, weights=weights)
 
 
 def chosen(gains, names):
-    """Return the half steps that each of these data sets gains from."""
-    least = {move: min(gain[name] for name in names) for move, gain in gains.items()}
-    return {constant: way / 2 for constant, way in sorted(least, key=least.get) if least[constant, way] > _LEAST_GAIN}
+    """Return the half steps that these data sets gain from, by enough standard errors."""
+    samples = {move: np.array([gain[name] for name in names]) for move, gain in gains.items()}
+    errors = {move: some.mean() * np.sqrt(len(some)) / (some.std(ddof=1) + 0.01) for move, some in samples.items()}
+    return {
+        constant: way / 2 for constant, way in sorted(errors, key=errors.get) if errors[constant, way] > _LEAST_ERRORS
+    }
 
 
-def tune(group):
-    modules, kinds = GROUPS[group]
-    constants, start, gains = constants_of(modules), {name: measure(name, kinds, {}) for name in TIDY}, {}
+@click.command(help=__doc__)
+@click.argument("constants", nargs=-1, type=click.Choice(TUNED), metavar="[CONSTANT]...")
+def main(constants):
+    logging.disable(logging.WARNING)
+    constants, start, gains = constants or TUNED, {name: measure(name, {}) for name in SUBJECTS}, {}
     for constant, way in ((constant, way) for constant in constants for way in (-1, 1)):
-        gains[constant, way] = {name: (start[name] - measure(name, kinds, {constant: way}))[0] for name in TIDY}
-        click.echo(
-            f"{constant} {way:+}: " + " ".join(f"{gain:+.2f}" for gain in gains[constant, way].values()), err=True
-        )
+        gains[constant, way] = {name: (start[name] - measure(name, {constant: way}))[0] for name in SUBJECTS}
+        each = " ".join(f"{gain:+.2f}" for gain in gains[constant, way].values())
+        click.echo(f"{constant} {way:+}: {each}", err=True)
 
+    choices = {name: chosen(gains, SUBJECTS.keys() - {name}) for name in SUBJECTS}
     rng = np.random.default_rng(0)
     at_random = [dict(zip(constants, rng.uniform(-1, 1, len(constants)), strict=True)) for _ in range(3)]
     rows = {
         "As they are": start,
-        "Chosen on the other sets": {name: measure(name, kinds, chosen(gains, TIDY.keys() - {name})) for name in start},
-        "All moved at random": {name: np.mean([measure(name, kinds, one) for one in at_random], 0) for name in start},
+        "Chosen on the other sets": {name: measure(name, choices[name]) for name in SUBJECTS},
+        "All moved at random": {name: np.mean([measure(name, one) for one in at_random], 0) for name in SUBJECTS},
     }
-    print_table(
-        [f"{group}, {len(constants)} constants: accuracy, and the change in loss", *TIDY],
-        [
-            [title, *(f"{row[name][1]:.1f} ({row[name][0] - start[name][0]:+.1f}%)" for name in TIDY)]
-            for title, row in rows.items()
-        ],
-    )
-    for constant, steps in chosen(gains, TIDY).items():
-        click.echo(f"Every choice takes {constant} from {constant.moved(0):.3g} to {constant.moved(steps):.3g}")
-
-
-@click.command(help=__doc__)
-@click.argument("groups", nargs=-1, type=click.Choice(list(GROUPS)))
-def main(groups):
-    logging.disable(logging.WARNING)
-    for group in groups or GROUPS:
-        tune(group)
+    cells = [[title, *(f"{row[name][1]:.1f}" for name in SUBJECTS)] for title, row in rows.items()]
+    print_table([f"Accuracy, with {len(constants)} constants", *SUBJECTS], cells)
+    for constant, steps in sorted(set.intersection(*(set(choice.items()) for choice in choices.values()))):
+        click.echo(f"Every choice takes {constant} to {getattr(moved({constant: steps}), constant):.3g}")
 
 
 if __name__ == "__main__":

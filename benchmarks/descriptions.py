@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from attrtool.methods.augmenting import relabelled
-from attrtool.prediction.answers import doubts, verdicts
+from attrtool.prediction.answers import doubts
 from benchmarks.jobs import NO_ROWS, TIDY, Job, command_of, episode, lopsided, small_job
 from benchmarks.peers import captions
 
@@ -106,13 +106,13 @@ def questions(job):
     for way in "**Chosen**", "At random":
         model, waiting, rng = start, np.ones(len(job.rows), bool), np.random.default_rng(0)
         for turn in range(5):
-            named, score, unknown = job.answers(model, photos)
+            named, score, unknown, _ = job.answers(model, photos)
             yield f"{way}, {turn / 2:g} a class", per_photo(named[waiting], job.truth[waiting])
             if turn == 4:
                 break
             asked = rng.choice(job.rows[waiting], count, replace=False)
             if way != "At random":
-                asked = model.scorers[-1].worth_asking(model, photos, doubts(score, unknown), waiting, count)
+                asked = model.scorer.worth_asking(model, photos, doubts(score, unknown), waiting, count)
             model = relabelled(model, photos, {row: job.classes[job.truth[row]] for row in asked.tolist()})
             waiting[asked] = False
 
@@ -151,7 +151,7 @@ def scores(job):
             ("Lopsided", uneven, uneven),
             ("Sparse", sparse, sparse),
         ):
-            named, score, _ = job.answers(job.train(unlabelled=loose), job.photos(rows))
+            named, score, *_ = job.answers(job.train(unlabelled=loose), job.photos(rows))
             yield case, 100 * score.mean() - per_photo(named, job.truth[rows])
 
 
@@ -163,17 +163,17 @@ def trust(job):
         ("Folder", job.train(unlabelled=job.rows), job.rows),
         ("Two shots", job.train(labelled), np.setdiff1d(job.rows, labelled)),
     ):
-        named, score, unknown = job.answers(model, job.photos(rows))
-        right, verdict = named == job.truth[rows], np.array(verdicts(score, unknown))
+        named, score, _, verdict = job.answers(model, job.photos(rows))
+        right = named == job.truth[rows]
         yield f"{start}: right", 100 * right.mean()
         yield f"{start}: mean score", 100 * score.mean()
         yield f"{start}: sure", 100 * np.mean(verdict == "sure")
         yield f"{start}: right among the sure", 100 * right[verdict == "sure"].mean()
         yield f"{start}: unknown", 100 * np.mean(verdict == "unknown")
-        foreign = (verdicts(*job.answers(model, other.photos(other.rows[::5]))[1:]) for other in others)
+        foreign = (job.answers(model, other.photos(other.rows[::5]))[3] for other in others)
         yield (
             f"{start}: unknown in the hardest other set",
-            min(100 * some.count("unknown") / len(some) for some in foreign),
+            min(100 * np.mean(some == "unknown") for some in foreign),
         )
 
 

@@ -5,13 +5,16 @@ Usage: ATTRTOOL_DATA=FOLDER python -m benchmarks.field [--set NAME]... [PART...]
 Every model comes from the stages that the commands call, with their defaults, and is told only the subject.
 """
 
+import warnings
+
 import numpy as np
 
 from attrtool.arrays import unit
 from attrtool.methods.augmenting import relabelled
-from attrtool.prediction.answers import doubts, verdicts
+from attrtool.prediction.answers import doubts
 from benchmarks.jobs import SUBJECTS, command_of, field_jobs, next_round, wanted_jobs
 from benchmarks.peers import captions, kernels
+from benchmarks.verdicts import verdict_figures
 
 _MOST_CLASSES = 100  # of a data set whose answers are counted
 
@@ -46,38 +49,44 @@ def wanted(job):
     return _beside_peers(job, wanted_jobs(job))
 
 
+def _verdicts(kind, job, rows, model):
+    named, score, _, verdict = job.answers(model, job.photos(rows))
+    listed = np.isin(np.array(job.classes)[job.truth[rows]], model.classes)
+    return verdict_figures(kind, score, verdict, listed, named == job.truth[rows])
+
+
 def trust(job):
-    """Verdicts with no labels, in percent of the photos"""
-    for kind, folders in ("Field", field_jobs(job)), ("Wanted", wanted_jobs(job)):
-        for some, rows in folders:
-            named, score, unknown = some.answers(some.train(unlabelled=rows), job.photos(rows))
-            verdict, truth = np.array(verdicts(score, unknown)), job.truth[rows]
-            listed = np.isin(truth, some.listed or some.noted)
-            yield f"{kind}: sure", 100 * np.mean(verdict == "sure")
-            yield f"{kind}: sure and wrong", 100 * np.mean((verdict == "sure") & (named != truth))
-            yield f"{kind}: unlisted photos that are unknown", 100 * np.mean(verdict[~listed] == "unknown")
-            yield f"{kind}: listed photos that are unknown", 100 * np.mean(verdict[listed] == "unknown")
-            yield f"{kind}: mean score less accuracy", 100 * np.mean((score - (named == truth))[listed])
+    """Verdicts, in percent"""
+    for some, rows in field_jobs(job):
+        yield from _verdicts("Field", some, rows, some.train(unlabelled=rows))
+    for some, rows in wanted_jobs(job):
+        yield from _verdicts("Wanted", some, rows, some.train(unlabelled=rows))
+    for some, rows in field_jobs(job):
+        review = _Review(some, rows)
+        for _ in range(4):
+            review.ask(-(-len(np.unique(job.truth[rows])) // 2))
+            review.learn(job.truth[rows[review.asked]])
+        yield from _verdicts("Reviewed", some, np.delete(rows, review.asked), review.model)
 
 
 class _Review:
     """attrtool as the review drives it. A photo of an unlisted class is answered with a new name."""
 
-    def __init__(self, job):
-        self.job, self.photos, self.asked = job, job.photos(job.rows), []
-        self.model = job.train(unlabelled=job.rows)
-        self.doubt = doubts(*job.answers(self.model, self.photos)[1:])
+    def __init__(self, job, rows):
+        self.job, self.photos, self.asked = job, job.photos(rows), []
+        self.model = job.train(unlabelled=rows)
+        self.doubt = doubts(*job.answers(self.model, self.photos)[1:3])
 
     def ask(self, count):
-        waiting = ~np.isin(self.job.rows, self.asked)
-        self.new = self.model.scorers[-1].worth_asking(self.model, self.photos, self.doubt, waiting, count).tolist()
+        waiting = ~np.isin(np.arange(len(self.doubt)), self.asked)
+        self.new = self.model.scorer.worth_asking(self.model, self.photos, self.doubt, waiting, count).tolist()
         self.asked += self.new
         return self.new
 
     def learn(self, labels):
         names = {row: self.job.classes[label] for row, label in zip(self.new, labels[-len(self.new) :], strict=True)}
         self.model = relabelled(self.model, self.photos, names)
-        named, score, unknown = self.job.answers(self.model, self.photos)
+        named, score, unknown, _ = self.job.answers(self.model, self.photos)
         self.doubt = doubts(score, unknown)
         return named
 
@@ -101,11 +110,12 @@ def answers(job):
     for name, learner in (
         ("MaxHerding", kernels.Herding(unit(rows))),
         ("Kernel ridge", kernels.KernelRidge(kernels.whitened(rows))),
-        ("**attrtool**", _Review(job)),
+        ("**attrtool**", _Review(job, job.rows)),
     ):
         for level, count in sorted(answers_needed(learner, job.truth).items()):
             yield f"{name}, to {level}%", count
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "The number of unique classes")  # the peer's first answers are all of new classes
     command_of(__doc__, field, wanted, trust, answers, usual=SUBJECTS)()

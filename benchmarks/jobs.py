@@ -14,6 +14,7 @@ from attrtool.artifacts.features import FeatureMatrix, Features
 from attrtool.encoders.backbones import choose
 from attrtool.encoders.texts import embed_texts
 from attrtool.inputs.classes import read_names
+from attrtool.prediction.answers import verdicts
 from attrtool.prediction.classifier import Classifier
 from attrtool.settings.answers import Choices
 from benchmarks import datasets
@@ -98,11 +99,16 @@ class Job:
         return api.train(_associations(self), photos, unlabelled=folder, subject=SUBJECTS[self.name])
 
     def answers(self, model, photos, among="all", **choices):
-        """Return each photo's best class as a label of the data set, its score, and its chance of being unknown."""
+        """Return each photo's best class as a label of the data set, its score, its `unknown` and its verdict."""
         classifier = Classifier(model, among, Choices(**choices))
-        scores, unknown = classifier.scores(photos)
+        scores, unknown, sure_from = classifier.scores(photos)
         labels = np.array([self.classes.index(model.classes[row]) for row in classifier.candidates])
-        return labels[scores.argmax(axis=1)], scores.max(axis=1), unknown
+        return (
+            labels[scores.argmax(axis=1)],
+            scores.max(axis=1),
+            unknown,
+            np.array(verdicts(scores.max(axis=1), unknown, sure_from)),
+        )
 
     @property
     def siglip(self):
@@ -226,7 +232,7 @@ def small_job(name, shots, seed, pictured=8):
     return Job(name).listing(classes), labelled[: pictured * shots], scored
 
 
-def field_jobs(job, first_seed=0):
+def field_jobs(job, first_seed=0, runs=None):
     """Yield jobs and their folders' rows: a sixth of the classes unlisted, a fifth absent, the rest tenfold apart.
 
     A data set whose notes are not just those of its photos is such a folder already, and is the only job.
@@ -235,7 +241,7 @@ def field_jobs(job, first_seed=0):
     if not np.array_equal(noted, np.unique(job.truth)):
         yield job, job.rows
         return
-    for seed in range(first_seed, first_seed + (2 if len(noted) > 150 else 5)):
+    for seed in range(first_seed, first_seed + (runs or (2 if len(noted) > 150 else 5))):
         rng, rows = np.random.default_rng(seed), []
         cuts = np.cumsum([round(len(noted) / 6), round(len(noted) / 5)])
         unlisted, absent, present = np.split(rng.permutation(noted), cuts)
@@ -246,9 +252,9 @@ def field_jobs(job, first_seed=0):
         yield job.listing([*present, *absent]), np.concatenate(rows)
 
 
-def wanted_jobs(job, first_seed=0):
+def wanted_jobs(job, first_seed=0, runs=3):
     """Yield jobs and their folders' rows, for someone who seeks two classes among up to 600 photos of up to 16."""
-    for seed in range(first_seed, first_seed + 3):
+    for seed in range(first_seed, first_seed + runs):
         rng = np.random.default_rng(seed)
         classes = rng.permutation(np.intersect1d(job.noted, job.truth))[:16]
         yield job.listing(classes[:2]), np.sort(rng.permutation(np.flatnonzero(np.isin(job.truth, classes)))[:600])

@@ -61,6 +61,7 @@ def phrases(job):
     reasons = [reason for entry in entries for reason in entry["because"]]
     yield "Photos with a reason", 100 * np.mean([bool(entry["because"]) for entry in entries])
     yield "Reasons of several words", 100 * np.mean([" " in reason["attribute"] for reason in reasons])
+    yield "Reasons that are whole sentences", 100 * np.mean([own["attribute"] == own["sentence"] for own in reasons])
 
 
 def removal(job):
@@ -71,7 +72,7 @@ def removal(job):
         notes, photos = {some.classes[label]: some.texts()[label] for label in some.listed}, some.photos(rows[::10])
         for place, entry in enumerate(best_entries(from_notes(some, notes), photos)):
             name, text = entry["name"], notes[entry["name"]]
-            found = (own for own in entry["because"] if text.lower().count(own["attribute"]) == 1)
+            found = (own for own in entry["because"] if text.lower().count(own["attribute"].lower()) == 1)
             if reason := next(found, None):
                 struck = re.sub(re.escape(reason["attribute"]), "something", text, flags=re.IGNORECASE)
                 model = from_notes(some, notes | {name: struck})
@@ -96,7 +97,7 @@ def grey(job):
             own[presences.columns.index(reason["attribute"])] < reason["presence"]
             for own, entry in zip(presences.read(), best_entries(model, job.photos(rows)), strict=True)
             for reason in entry["because"]
-            if _COLOUR.search(reason["attribute"])
+            if _COLOUR.search(reason["attribute"]) and reason["attribute"] in presences.columns
         ]
         if falls:
             yield case, 100 * np.mean(falls)
@@ -142,8 +143,8 @@ def people(job):
     }
     hidden, split = np.isin(job.truth, unseen), replace(job, unseen=unseen)
     for case, model in ("No photos", job.train()), ("Trained on the seen birds", split.train(job.rows[~hidden])):
-        scorer = model.scorer(CaptionScorer)
-        presences = scorer.presence(list(asked.values()), Embedder(scorer.tower))(job.siglip[hidden])
+        scorer = model.scorer_of(CaptionScorer)
+        presences = scorer.presence(list(asked.values()), Embedder(scorer.towers[0]))(job.siglip[hidden])
         yield f"{case}, {len(asked)} phrases", 100 * roc_auc_score(table[job.truth[hidden]][:, list(asked)], presences)
 
 
@@ -152,7 +153,7 @@ def no_looks(job):
     labels = {name: label for label, name in enumerate(job.classes)}
     notes = {name: _NO_LOOKS.format(year=1750 + label, topic=_TOPICS[label % 4]) for name, label in labels.items()}
     model = from_notes(job, notes)
-    yield "Names alone", accuracy(job, replace(model, scorers=[model.scorers[0].names_alone(model)]), labels)
+    yield "Names alone", accuracy(job, replace(model, scorer=model.scorer.names_alone(model)), labels)
     yield "With such descriptions", accuracy(job, model, labels)
 
 

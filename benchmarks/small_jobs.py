@@ -115,7 +115,7 @@ def jobs_of(name):
             associations = api.mine(api.articles(texts), drawn[len(counts) : -STRANGERS], text_encoder="none")
             with mock.patch.object(rehearsal, "calibrate", wraps=rehearsal.calibrate) as calibrate:
                 model = api.train(associations, api.features(rows[given], np.repeat(drawn[: len(counts)], counts)))
-            scorer = model.scorer(PrototypeScorer)
+            scorer = model.scorer_of(PrototypeScorer)
             classes = scorer.class_points(model, np.arange(len(model.classes)))
             terms = posterior.terms_of(space.whitened(scorer.space, rows[asked]), classes.points, classes.radius)
             truth = np.array([model.classes.index(c) if c in texts else -1 for c in features.classes])

@@ -21,14 +21,16 @@ class Figures:
         for row, value in measured:
             self.cells[row][column].append(value)
 
-    def show(self, title):
+    def show(self, title, deviations=True):
         columns = list(dict.fromkeys(column for row in self.cells.values() for column in row))
-        rows = [[name, *(_cell(row[column]) for column in columns)] for name, row in self.cells.items()]
+        rows = [[name, *(_cell(row[column], deviations) for column in columns)] for name, row in self.cells.items()]
         print_table([title, *columns], rows)
 
 
-def _cell(values):
+def _cell(values, deviations):
     if not values:
         return ""
     digits = 2 if max(map(abs, values)) < 6 else 1
-    return f"{np.mean(values):.{digits}f}" + (f" ± {np.std(values):.{digits}f}" if len(values) > 1 else "")
+    return f"{np.mean(values):.{digits}f}" + (
+        f" ± {np.std(values):.{digits}f}" if deviations and len(values) > 1 else ""
+    )

@@ -33,7 +33,7 @@ def evaluate(model: Model, test: EvaluationSet, choices: Choices) -> dict[str, A
     for values in columns.values():
         values[~predicted.any(axis=0)] = np.nan  # the model has no detector of these
 
-    if isinstance(model.scorers[0], HybridScorer):  # it names classes by their shots, and not through the attributes
+    if isinstance(model.scorer, HybridScorer):  # it names classes by their shots, and not through the attributes
         model = model.answering_by(model.standby[0])
     classes, local = np.unique(truth, return_inverse=True)
     logits = Classifier(model, classes, choices).logits(data)

@@ -54,7 +54,7 @@ def evaluate(model: Model, test: EvaluationSet, settings: FewShotSettings) -> di
 
     rows, learner = test.data.read(), model.learner(settings)
     if isinstance(learner, PrototypeScorer | HybridScorer):
-        examples = model.scorer(HybridScorer).examples(model, rows, test.truth, settings.device)
+        examples = model.scorer_of(HybridScorer).examples(model, rows, test.truth, settings.device)
     else:
         presences = np.concatenate(list(model.presences(test.data, settings.device)))
         examples = tuning.Examples(unit(rows - rows.mean(axis=0)), presences, labels, presences > 0.5)
@@ -108,7 +108,7 @@ def _refitted(model: Model, classes: Indices, features: Features, splits: Splits
 
 
 def _prototypes(model: Model, classes: Indices, rows: Matrix, labels: Indices, splits: Splits) -> Scored:
-    scorer = replace(model.scorer(PrototypeScorer), evidence=None)
+    scorer = replace(model.scorer_of(PrototypeScorer), evidence=None)
     rows = space.whitened(scorer.space, rows)
     for given, asked in splits:
         sums = class_sums(rows[given], labels[given], len(classes))
@@ -122,7 +122,9 @@ def _hybrids(model: Model, examples: tuning.Examples, splits: Splits, settings: 
     for run, (given, asked) in enumerate(splits):
         episode = tuning.Episode(examples[given], examples[asked], settings)
         if chosen is None or settings.tune_on == "shots":
-            episodes = tuning.episodes_for(model.scorer(HybridScorer).sample, table_of(model), episode.shots, settings)
+            episodes = tuning.episodes_for(
+                model.scorer_of(HybridScorer).sample, table_of(model), episode.shots, settings
+            )
             chosen = tuning.choose(episodes, settings.regularisers, settings.seed)
         if not settings.margin_only:
             yield "unsupervised", settings.dims, asked, episode.votes(chosen[0], settings.seed + run)

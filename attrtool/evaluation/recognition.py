@@ -82,9 +82,9 @@ def figures(
 
 def _names_alone(classifier: Classifier, test: EvaluationSet) -> dict[str, Any]:
     """Return what the classes' names would score with no description and no photo, if the model reads names."""
-    if not (scorer := classifier.model.scorers[0].names_alone(classifier.model)):
+    if not (scorer := classifier.model.scorer.names_alone(classifier.model)):
         return {}
-    alone = Classifier(replace(classifier.model, scorers=[scorer]), classifier.candidates)
+    alone = Classifier(replace(classifier.model, scorer=scorer), classifier.candidates)
     return {"names_alone": classify(alone, test).accuracies()}
 
 

@@ -33,7 +33,7 @@ def with_photos(
     if labelled and len(labelled.labels):
         model = _with_labelled(model, labelled, device, reviewed)
     pool = unlabelled.values if unlabelled else model.shots.rows[:0]
-    return replace(model, shots=model.shots.with_unlabelled(pool, model.scorers[-1].most_unlabelled))
+    return replace(model, shots=model.shots.with_unlabelled(pool, model.scorer.most_unlabelled))
 
 
 def relabelled(model: Model, features: Features, labels: Mapping[int, str], device: str = "auto") -> Model:

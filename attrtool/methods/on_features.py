@@ -48,7 +48,7 @@ def train(associations: Associations, features: Features, settings: TrainingSett
     model = seen.model(
         encoders=FrozenEncoders.of(features),
         detector=detector,
-        scorers=[prototypes],
+        scorer=prototypes,
         standby=[HybridScorer.fit(scaling, features, folds, of_words)],
         fitted=moments.digests,
     )

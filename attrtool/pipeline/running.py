@@ -12,6 +12,7 @@ from attrtool.encoders import devices
 from attrtool.inputs.delimited import read_table_rows
 from attrtool.model import Model
 from attrtool.pipeline import work
+from attrtool.pipeline.findings import findings
 from attrtool.pipeline.recipe import Plan
 from attrtool.prediction import views
 from attrtool.stages import ownership
@@ -24,7 +25,7 @@ class Outcome:
 
     model: Model
     figures: dict[str, dict[str, Any]] = field(default_factory=dict)  # of each evaluation, by the name of its file
-    verdicts: Counter[str] = field(default_factory=Counter)  # of the unlabelled photos
+    answers: list[dict[str, str]] = field(default_factory=list)  # for the unlabelled photos, as in their spreadsheet
 
 
 def carry_out(plan: Plan) -> Outcome:
@@ -50,9 +51,9 @@ def carry_out(plan: Plan) -> Outcome:
                 articles = Articles.load(step.output)
                 without_article = set(articles.missing)
                 plan.split.confirm(without_article | {entry.name for entry in articles.classes if entry.is_bare})
-        rows = read_table_rows(folder / work.PREDICTIONS)[1:] if folder / work.PREDICTIONS in plan.makers else []
-        verdicts = Counter("".join(row.cells[4:5]) for row in rows)
-        return Outcome(Model.load(folder / work.MODEL), figures, verdicts)
+        rows = read_table_rows(folder / work.PREDICTIONS) if folder / work.PREDICTIONS in plan.makers else []
+        answers = [dict(zip(views.COLUMNS, row.cells, strict=False)) for row in rows[1:]]
+        return Outcome(Model.load(folder / work.MODEL), figures, answers)
 
 
 def _prepare(plan: Plan) -> None:
@@ -76,9 +77,10 @@ def summary(plan: Plan, outcome: Outcome) -> list[str]:
                 f"{label}: {figures['top1']:.1f}% top-1 on {figures['images']:,} images of "
                 f"{figures['classes']:,} unseen classes ({alone}chance: {figures['chance']:.1f}%)"
             )
-    if outcome.verdicts:
+    if verdicts := Counter(row.get("verdict", "") for row in outcome.answers):
         folder = plan.request.work
-        lines += [f"{views.tally(outcome.verdicts)}.", f"The answers are in {folder / work.PREDICTIONS}."]
-        aim = "settle the others" if outcome.verdicts["doubtful"] + outcome.verdicts["unknown"] else "check some"
+        lines += [f"{views.tally(verdicts)}.", *findings(outcome.answers, outcome.model.classes)]
+        lines += [f"The answers are in {folder / work.PREDICTIONS}."]
+        aim = "settle the others" if verdicts["doubtful"] + verdicts["unknown"] else "check some"
         lines.append(f"To {aim}, and to sort the photos into folders: attrtool review {shlex.quote(str(folder))}")
     return lines

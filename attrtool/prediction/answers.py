@@ -15,7 +15,7 @@ from attrtool.prediction.classifier import Classifier
 from attrtool.prediction.reasons import Reasons
 from attrtool.shots import NONE
 
-SURE, UNKNOWN = 0.8, 0.5  # the least chance of being right for a sure answer, and of being foreign for an unknown one
+UNKNOWN = 0.5  # the least chance of showing none of the classes for that verdict
 
 
 class Answer(TypedDict, total=False):
@@ -27,6 +27,8 @@ class Answer(TypedDict, total=False):
     unknown: float
     verdict: str
     label: str  # the class that the user gave this very photo
+    cluster: int
+    looks_like: str
     classes: list[dict[str, Any]]
     picture: str  # the file that shows its regions
     error: str
@@ -37,10 +39,10 @@ def path_of(answer: Answer) -> str:
     return answer.get("path", str(answer["image"]))
 
 
-def verdicts(best_scores: Vector, unknown: Vector) -> list[str]:
-    """Return `sure`, `doubtful` or `unknown` for each image, given its best class's score."""
+def verdicts(best_scores: Vector, unknown: Vector, sure_from: Vector) -> list[str]:
+    """Return `sure`, `doubtful` or `unknown` for each image, given its best score and the least that is sure."""
     words: list[str] = np.select(
-        [unknown >= UNKNOWN, best_scores * (1 - unknown) >= SURE], ["unknown", "sure"], "doubtful"
+        [unknown >= UNKNOWN, best_scores >= sure_from], ["unknown", "sure"], "doubtful"
     ).tolist()
     return words
 
@@ -70,14 +72,14 @@ def answer(classifier: Classifier, features: Features, top: int = 5, reasons: in
     classes = np.array(classifier.model.classes, dtype=object)[classifier.candidates]
     explain, labels = Reasons(classifier.model), _given_labels(classifier.model, features)
     for block, rows, logits in classifier.run(features) if len(features.labels) else ():
-        unknown = classifier.unknown(rows, logits)
+        (unknown, sure_from), clusters = classifier.judge(rows, logits), classifier.scoring.clusters(rows).tolist()
         columns, values, chances = best_columns(logits, top)
-        judged = list(zip(unknown.tolist(), verdicts(chances[:, 0], unknown), strict=True))
+        judged = list(zip(unknown.tolist(), verdicts(chances[:, 0], unknown, sure_from), strict=True))
         ranking = zip(features.names[block], classes[columns].tolist(), chances.tolist(), strict=True)
         for place, (image, names, scores) in enumerate(ranking):
             ranked = [{"name": name, "score": score} for name, score in zip(names, scores, strict=True)]
             if reasons is not None:
-                terms = classifier.terms([own[place] for own in rows], columns[place])
+                terms = classifier.terms(rows[place], columns[place])
                 for entry, column, logit, own in zip(
                     ranked, columns[place], values[place].tolist(), terms, strict=True
                 ):
@@ -87,6 +89,10 @@ def answer(classifier: Classifier, features: Features, top: int = 5, reasons: in
             record["unknown"], record["verdict"] = judged[place]
             if label := labels.get(block.start + place):
                 record["label"] = label
+            if clusters[place]:
+                record["cluster"] = clusters[place]
+            if record["verdict"] == "unknown" and not label and (word := classifier.scoring.looks_like(rows[place])):
+                record["looks_like"] = word
             record["classes"] = ranked
             yield record
 

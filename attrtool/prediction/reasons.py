@@ -12,7 +12,7 @@ _MOST_AGAINST = 3
 
 
 class Reasons:
-    """Names the attributes that count most, with the sentences that they came from."""
+    """Names the attributes and whole sentences that count most, with the sentences that they came from."""
 
     def __init__(self, model: Model) -> None:
         self._associations = model.associations
@@ -28,7 +28,7 @@ class Reasons:
         order = (-parts).argsort(kind="stable")
         # A reason is an attribute that both the class and the image have. Shared absences stay in the rest.
         best = order[(terms.expected & (parts > 0))[order]][:most]
-        lacking = terms.expected & (terms.presences < 0.5)
+        lacking = terms.expected & (terms.presences < 0.5) & (terms.attributes >= 0)
         lacking[best] = False
         worst = order[lacking[order]][::-1][: min(most, _MOST_AGAINST)]
         other = {"remaining attributes": 0.0, "non-semantic": 0.0, **terms.other}
@@ -40,16 +40,17 @@ class Reasons:
         } | ({} if terms.neighbours is None else {"neighbours": terms.neighbours})
 
     def _reason(self, row: int, terms: Terms, place: int) -> dict[str, Any]:
+        numbers = {"contribution": float(terms.contributions[place]), "presence": float(terms.presences[place])}
+        if whole := terms.sentences.get(place):
+            return {"attribute": whole[0], **numbers, **self._quoted(*whole)}
         column = int(terms.attributes[place])
-        return {
-            "attribute": self._associations.attributes[column],
-            "contribution": float(terms.contributions[place]),
-            "presence": float(terms.presences[place]),
-        } | self._origin(row, column)
+        return {"attribute": self._associations.attributes[column], **numbers, **self._origin(row, column)}
 
     def _find_origin(self, row: int, column: int) -> dict[str, Any]:
         """Return the keys that say where a class's attribute came from."""
-        sentence, article = self._sentences.locate(row, column)
+        return self._quoted(*self._sentences.locate(row, column))
+
+    def _quoted(self, sentence: str | None, article: int | None) -> dict[str, Any]:
         if not (text := self._associations.text):
             return {"sentence": sentence}
         if article is None:

@@ -10,9 +10,12 @@ from attrtool.arrays import Vector
 from attrtool.encoders import backbones
 from attrtool.encoders.extraction import embed_patches
 from attrtool.inputs.boxes import WHOLE
-from attrtool.methods.captions import places
-from attrtool.methods.captions.job import as_words
+from attrtool.methods.captions import places, subjects
+from attrtool.methods.captions.notes import as_words
 from attrtool.methods.captions.scorer import CaptionScorer
+from attrtool.methods.captions.tower import Embedder
+from attrtool.methods.kernel import weighing
+from attrtool.methods.kernel.constants import DEFAULTS
 from attrtool.model import Model
 from attrtool.prediction.close_ups import CloseUps
 
@@ -24,28 +27,33 @@ class RegionFinder:
     """Finds places by the patches of a model's captioning encoder, and chooses among them by close-ups."""
 
     def __init__(self, model: Model, scorer: CaptionScorer, device: str) -> None:
-        self._scorer, self._device, self._close_ups = scorer, device, CloseUps(model, device)
+        self._device, self._close_ups = device, CloseUps(model, device)
         self._rows = {name: row for row, name in enumerate(model.classes)}
-        self._terms = {phrase: term for term, phrase in enumerate(scorer.phrases)}
-        self._classes = scorer.class_vectors().copy()
+        reader, self._tower = scorer.reader(model), scorer.towers[0]
+        self._directions = dict(zip(map(as_words, reader.terms.texts), reader.directions[0], strict=True))
+        embed, own = Embedder(self._tower), reader.readings[: len(weighing.KINDS)]
+        vectors = weighing.combined(own, weighing.mixture(own, DEFAULTS), self._tower.columns.stop)
+        subject, general = embed([scorer.subject]), embed(subjects.GENERAL_WORDS)
+        self._classes = subject + vectors[:, self._tower.columns] / self._tower.scale
+        self._rivals = subjects.rivals_of(subject, self._classes, general)
         if len(scorer.pictured):  # a class's labelled photos help where its texts say little
             self._classes[scorer.pictured] += scorer.means - scorer.means.mean(axis=0)
 
     @classmethod
     def of(cls, model: Model, device: str = "auto") -> Self | None:
         """Return the finder, or None if the model has no encoder that can place a text."""
-        scorer = model.scorers[0]
-        can = isinstance(scorer, CaptionScorer) and backbones.marks_places(scorer.tower.backbone)
-        return cls(model, model.scorer(CaptionScorer), device) if can else None
+        scorer = model.scorer
+        can = isinstance(scorer, CaptionScorer) and backbones.marks_places(scorer.towers[0].backbone)
+        return cls(model, model.scorer_of(CaptionScorer), device) if can else None
 
     def mark(self, classes: Sequence[dict[str, Any]], picture: "Image", box: Sequence[float] = WHOLE) -> None:
         """Give a `region` to each of an answer's classes and to their reasons.
 
         If the picture is the part of a photo in `box`, the regions are shares of the whole photo.
         """
-        scorer, tower = self._scorer, self._scorer.tower
+        tower = self._tower
         patches = embed_patches(tower.backbone, picture, self._device)
-        maps = places.class_maps(patches, self._classes, scorer.rivals, tower.scale)
+        maps = places.class_maps(patches, self._classes, self._rivals, tower.scale)
         details = places.detail(backbones.frame_of(tower.backbone).cut(picture), patches.shape)
         margins = (1 - min(picture.size) / np.array(picture.size)) / 2 * (tower.backbone.frame == "centre")
         frame = [*margins, *(1 - margins)]
@@ -62,7 +70,7 @@ class RegionFinder:
         for entry, row in zip(classes, rows, strict=True):
             entry["region"] = in_photo(chosen[row].box)
             for reason in entry.get("because", []):
-                direction = scorer.captions.directions[self._terms[as_words(reason["attribute"])]]
+                direction = self._directions[as_words(reason["attribute"])]
                 reason["region"] = in_photo(places.phrase_region(patches, direction, chosen[row], details))
 
 

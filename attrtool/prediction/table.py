@@ -8,6 +8,7 @@ from attrtool.prediction.answers import Answer
 from attrtool.text.tokens import words_of
 
 _QUOTED = 100  # characters of a sentence, unless its phrase needs more
+_LISTED = 50  # characters of a reason beside others
 _PARTS = {
     "name": "its name",
     "attributes": "its description",
@@ -19,8 +20,9 @@ _PARTS = {
 def as_table(record: Answer) -> str:
     """Return one image's record as lines of aligned text."""
     box = f"  [{corners}]" if (corners := box_text(record.get("box", WHOLE))) else ""
+    word = f", looks like: {record['looks_like']}" if "looks_like" in record else ""
     lines = [
-        f"{record['image']}{box}" + (f"  ({record['verdict']})" if "verdict" in record else ""),
+        f"{record['image']}{box}" + (f"  ({record['verdict']}{word})" if "verdict" in record else ""),
         *([f"  error: {record['error']}"] if "error" in record else []),
     ]
     classes = record.get("classes", [])
@@ -39,6 +41,8 @@ def as_table(record: Answer) -> str:
 
 def _reason(reason: dict[str, Any]) -> str:
     sentence = reason["sentence"] and f'"{quotation(reason["sentence"], reason["attribute"])}"'
+    if reason["sentence"] == reason["attribute"]:
+        return f"{sentence:<24} presence {reason['presence']:.2f}"
     source = sentence or ("(inferred)" if reason.get("inferred") else "")
     return f"{reason['attribute']:<24} presence {reason['presence']:.2f}  {source}".rstrip()
 
@@ -62,6 +66,7 @@ def _contrast(best: dict[str, Any], second: dict[str, Any]) -> list[str]:
     for words, entry, rival, key in (("seen", best, second, "because"), ("not seen", second, best, "against")):
         shared = {reason["attribute"] for reason in rival["because"] + rival["against"]}
         if own := [reason["attribute"] for reason in entry[key] if reason["attribute"] not in shared][:3]:
+            own = [textwrap.shorten(text, _LISTED, placeholder=" ...") for text in own]
             lines.append(f"    {words}, of {entry['name']}: {'; '.join(own)}")
     return lines
 

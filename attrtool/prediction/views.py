@@ -16,6 +16,7 @@ from attrtool.prediction.answers import Answer, path_of
 from attrtool.prediction.table import as_table
 
 COLUMNS = ["image", "class", "score", "unknown", "verdict", "box", "runner_up", "runner_up_score", "because", "error"]
+COLUMNS += ["cluster", "looks_like"]
 
 
 def write(answers: Iterable[Answer], layout: str, output: Path) -> Counter[str]:
@@ -64,7 +65,7 @@ def tally(counts: Mapping[str, int]) -> str:
 def as_row(record: Answer) -> list[Any]:
     """Return one image's cells under COLUMNS."""
     if "error" in record:
-        return [path_of(record), None, None, None, "error", None, None, None, None, record["error"]]
+        return [path_of(record), None, None, None, "error", None, None, None, None, record["error"], None, None]
     best, second = [*record["classes"], {"name": None, "score": 0}][:2]
     own = (
         [record["label"], 1, 0]
@@ -82,4 +83,6 @@ def as_row(record: Answer) -> list[Any]:
         second["name"] and round(second["score"], 4),
         reasons,
         None,
+        record.get("cluster"),
+        record.get("looks_like"),
     ]

@@ -162,6 +162,7 @@ def top_rows(scores: Matrix, labels: Indices) -> Indices:
 
 def _short(reason: dict[str, Any]) -> dict[str, Any]:
     sentence = reason.get("sentence") and excerpt(reason["sentence"], reason["attribute"])
+    sentence = None if reason.get("sentence") == reason["attribute"] else sentence
     numbers = {key: round(reason[key], 2) for key in ("contribution", "presence")}
     return {"attribute": reason["attribute"], "sentence": sentence, **numbers}
 

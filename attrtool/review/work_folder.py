@@ -104,15 +104,15 @@ class Opinion:
     def __init__(self, job: WorkFolder, model: Model) -> None:
         self._job, self.model = job, model
         self._classifier = Classifier(model, "all", job.choices)
-        chances, self.unknown = self._classifier.scores(job.rows)
+        chances, self.unknown, sure_from = self._classifier.scores(job.rows)
         self.classes = [model.classes[row] for row in self._classifier.candidates]
         self.best, self.scores = chances.argmax(axis=1), chances.max(axis=1)
-        self.verdicts = verdicts(self.scores, self.unknown)
+        self.verdicts = verdicts(self.scores, self.unknown, sure_from)
 
     def worth_asking(self, count: int, eligible: Mask) -> Indices:
         """Return at most `count` of the eligible photos, those whose labels would teach most first."""
         doubt = doubts(self.scores, self.unknown)
-        return self.model.scorers[-1].worth_asking(self.model, self._job.rows, doubt, eligible, count)
+        return self.model.scorer.worth_asking(self.model, self._job.rows, doubt, eligible, count)
 
     def explain(self, photo: int, top: int, regions: bool = False) -> Answer:
         """Return a photo's likeliest classes with their reasons. Finding their `regions` runs the encoders."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from attrtool.photos import Photos
     from attrtool.prediction.answers import Answer
     from attrtool.prediction.regions import RegionFinder
+
+log = logging.getLogger(__name__)
 
 _INPUTS = Input(PHOTOS, metavar="INPUT...", many=True, folder=True)
 
@@ -41,6 +44,7 @@ def predict(model: Model, inputs: Photos, articles: Articles | None, settings: P
     from attrtool.prediction.answers import answer, with_failures
     from attrtool.prediction.candidates import candidates_of
     from attrtool.prediction.classifier import Classifier
+    from attrtool.prediction.drift import drift_warning
 
     model = model.with_articles(articles, settings.device)
     classifier = Classifier(model, candidates_of(model, settings.among), settings)
@@ -48,6 +52,8 @@ def predict(model: Model, inputs: Photos, articles: Articles | None, settings: P
     features = model.features_of(inputs, settings.device, tolerant=True)
     if settings.only_unlabelled and not isinstance(inputs, Images):
         features = features.take((features.labels < 0).nonzero()[0])
+    if not settings.transductive and (warning := drift_warning(model, features)):
+        log.warning(warning)
     reasons = settings.reasons if settings.explain or settings.pictures else None
     answers = answer(classifier, features, settings.top, reasons)
     if finder and settings.pictures:
@@ -80,6 +86,6 @@ def encode(model: Model, inputs: Photos, settings: ListingSettings) -> Features:
 
     features = model.features_of(inputs, settings.device)
     presences = np.concatenate(list(model.presences(features, settings.device)))
-    named, rest = model.scorers[0].codes(model, features, presences)
+    named, rest = model.scorer.codes(model, features, presences)
     columns = model.associations.attributes[: named.shape[1]] + [f"non-semantic {n + 1}" for n in range(rest.shape[1])]
     return replace(features, matrices=[FeatureMatrix(np.hstack([named, rest]))], columns=columns, shard=None)

@@ -14,7 +14,7 @@ from attrtool.inputs import bounds
 from attrtool.settings import Settings
 from attrtool.stages import ownership
 from attrtool.stages.declaration import Stage
-from attrtool.storage.headers import Provenance, read_provenance
+from attrtool.storage.headers import Provenance, is_hdf5, is_outdated, read_provenance
 
 
 def each(value: Any) -> tuple[Any, ...]:
@@ -45,7 +45,7 @@ def provenance_of(stage: Stage, given: Mapping[str, Any], photos: Mapping[str, A
 def is_current(path: Path, provenance: Provenance, settings: Settings) -> bool:
     """Return whether a file is the result of the same inputs and settings."""
     made = ownership.receipt_of(path).provenance if path.suffix == ".csv" else read_provenance(path)
-    if not (made and path.is_file()):
+    if not (made and path.is_file()) or (is_hdf5(path) and is_outdated(path)):
         return False
     # Release 0.2.0 knew a folder of weights as it knows any other folder, and not by its revision.
     earlier = {name: list(map(files.digest, own)) for name, own in _weights(settings).items() if made != provenance}

@@ -9,11 +9,11 @@ import msgspec
 
 from attrtool import __version__, files
 from attrtool.errors import AttrtoolError
-from attrtool.storage.upgrade import to_current
+from attrtool.storage.upgrade import is_superseded, to_current
 
 FOREIGN = "a file that is no attrtool artifact"
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FORMAT_PREFIX = "attrtool/"
 MADE_BY = {
     "articles": "fetch-articles",
@@ -82,6 +82,14 @@ def read_document(path: Path) -> dict[str, Any] | None:
 def read_kind(path: Path) -> str:
     """Return a file's kind, such as `topics`, or FOREIGN."""
     return kind_in(read_document(path) or {}, path) or FOREIGN
+
+
+def is_outdated(path: Path) -> bool:
+    """Return whether a file is a model whose method has since been replaced, so that its answers have changed."""
+    from attrtool.storage import hdf5
+
+    with hdf5.reading(path) as (_, file):
+        return is_superseded(file)
 
 
 def read_provenance(path: Path) -> Provenance | None:

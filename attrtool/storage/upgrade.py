@@ -1,6 +1,7 @@
-"""Reading files of format version 1. No other module knows what they looked like."""
+"""Reading files of format versions 1 and 2. No other module knows what they looked like."""
 
 import re
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,24 @@ def to_current(tree: Tree) -> Tree:
     """Return a file's content in the layout of the current format version."""
     if tree.get("protocol") in _PROTOCOLS and "format" not in tree:  # an evaluation had no header
         return tree | {"format": "attrtool/evaluation", "format_version": 1}
-    if tree.get("format_version") != 1:
-        return tree
-    upgrades = {"attrtool/features": _features, "attrtool/associations": _associations, "attrtool/model": _model}
-    return upgrades.get(tree["format"], dict)(tree)
+    if tree.get("format_version") == 1:
+        upgrades = {"attrtool/features": _features, "attrtool/associations": _associations, "attrtool/model": _model}
+        tree = upgrades.get(tree["format"], dict)(tree)
+    return _with_one_scorer(tree) if tree.get("format") == "attrtool/model" and "scorers" in tree else tree
+
+
+def _with_one_scorer(model: Tree) -> Tree:
+    """Version 2 split the default method in two scorers. Of those, only what was given stays, to be fitted anew."""
+    scorer = model["scorers"]["0"]
+    if scorer["kind"] == "captions":
+        given = {key: scorer[key] for key in ("kind", "subject", "subject_is_given")}
+        scorer = given | {"towers": _listed(scorer["tower"])}
+    return model | {"scorer": scorer}
+
+
+def is_superseded(file: Container[str]) -> bool:
+    """Return whether an open HDF5 file is a model that must be fitted anew whenever it is read."""
+    return "scorers/0/tower" in file
 
 
 def _listed(*parts: Tree | None) -> Tree:

@@ -116,15 +116,24 @@ def looks_of(description: str, name: str) -> list[Phrase]:
 
     They leave out the class's name, what the description denies, and what it says of other classes.
     """
-    sentences = list(dict.fromkeys(filter(None, map(str.strip, _SENTENCE_BREAK.split(description)))))
     found = _english_phrases if tags.is_english(description) else _clauses
     first: dict[str, Phrase] = {}
-    for phrase in found(sentences, name):
+    for phrase in found(sentences_of(description), name):
         first.setdefault(phrase.text, phrase)
     return list(first.values())[:MOST_PHRASES]
 
 
-def _name_pattern(name: str) -> regex.Pattern[str]:
+def sentences_of(description: str) -> list[str]:
+    """Return a description's distinct sentences, verbatim."""
+    return list(dict.fromkeys(filter(None, map(str.strip, _SENTENCE_BREAK.split(description)))))
+
+
+def is_note(description: str) -> bool:
+    """Return whether a description is short, so that all of it is likely to be about looks."""
+    return len(description.split()) <= _NOTE_WORDS
+
+
+def name_pattern(name: str) -> regex.Pattern[str]:
     """Return a pattern for the name, however it is hyphenated or inflected."""
     words = regex.findall(r"[\p{L}\p{N}]+", names.key(name).replace("'s", "")) or [name]
     spelled = r"(?:'?s)?[-\s.]*".join(map(regex.escape, words))
@@ -137,7 +146,7 @@ def _bare(sentence: str) -> str:
 
 
 def _clauses(sentences: list[str], name: str) -> Iterator[Phrase]:
-    own_name = _name_pattern(name)
+    own_name = name_pattern(name)
     for sentence in sentences:
         for clause in _CLAUSE_BREAK.split(own_name.sub(" ", _bare(sentence))):
             text = " ".join(clause.split())[:_LONGEST_CLAUSE]
@@ -147,15 +156,15 @@ def _clauses(sentences: list[str], name: str) -> Iterator[Phrase]:
 
 def _english_phrases(sentences: list[str], name: str) -> Iterator[Phrase]:
     # In a note, any phrase is likely to be about looks. An article also has range, diet and history.
-    is_note = sum(len(sentence.split()) for sentence in sentences) <= _NOTE_WORDS
-    own_name, name_words = _name_pattern(name), names.key(name).split()
-    readings = [_read(line, own_name, name_words) for line in sentences if is_note or tags.has_looks(line)]
-    chosen = readings if is_note else list(_first_descriptive(readings))
+    is_short = is_note(" ".join(sentences))
+    own_name, name_words = name_pattern(name), names.key(name).split()
+    readings = [_read(line, own_name, name_words) for line in sentences if is_short or tags.has_looks(line)]
+    chosen = readings if is_short else list(_first_descriptive(readings))
     parts = {candidate.head for reading in chosen for candidate in reading.candidates if candidate.is_pictorial}
     for reading in chosen:
         for candidate in reading.candidates:
             is_part = candidate.head in parts and " " in candidate.text
-            is_likely = is_part or candidate.is_pictorial or (is_note and not candidate.may_be_cause)
+            is_likely = is_part or candidate.is_pictorial or (is_short and not candidate.may_be_cause)
             if candidate.looks or (candidate.is_ascribed and is_likely):
                 yield Phrase(candidate.text, reading.sentence)
 

@@ -1,7 +1,8 @@
-"""v1/ and v2/ hold artifacts of generated creatures in each format version. Every release must read them unchanged.
+"""v1/, v2/ and v3/ hold artifacts of generated creatures in each format version. Every release must read them.
 
 scores.json has the scores that each model gave when it was written, with the class of new.json added: for photo.png
-if the model takes photos, and otherwise for row 3 of features.h5.
+if the model takes photos, and otherwise for row 3 of features.h5. A model of captions need only give the same best
+class, since its scores come from the verdicts of the release that reads it, and one of version 2 is fitted anew.
 """
 
 import json
@@ -14,6 +15,9 @@ from PIL import Image
 from attrtool.arrays import unit
 from attrtool.artifacts.features import Features
 from attrtool.kinds import KINDS, load_any
+from attrtool.settings import Settings
+from attrtool.stages.provenance import is_current
+from attrtool.storage.headers import read_provenance
 from tests.pipeline.folders import contents
 
 VERSIONS = sorted(Path(__file__).parent.glob("v[0-9]*"))
@@ -24,6 +28,8 @@ SCORES = {
     for name, scores in json.loads((folder / "scores.json").read_text()).items()
 }
 TAKE_PHOTOS = ("photos.h5", "pixels.h5", "captions.h5")
+FITTED_IN_VERSION_2 = ("scorers/1", "scorers/0/tower/texts", "scorers/0/tower/vectors")
+FITTED_IN_VERSION_2 += tuple(f"scorers/0/{name}" for name in ("wording", "captions", "phrases", "rivals"))
 
 
 def short(path):
@@ -49,7 +55,9 @@ def test_a_sample_opens_whole(path, tmp_path):
         assert_within(old, new)
         return
     old, new = values_in(path), set(values_in(tmp_path / path.name).values())
-    assert {name for name, value in old.items() if value not in new} <= {"/format_version", "/predictor"}
+    refitted = FITTED_IN_VERSION_2 if short(path) == "v2/captions.h5" else ()
+    lost = {name for name, value in old.items() if value not in new and not name.startswith(refitted)}
+    assert lost <= {"/format_version", "/predictor"}
     if "/predictor" in old:
         assert repr(loaded.details()["predictor"]) == old["/predictor"]
 
@@ -70,6 +78,9 @@ def test_a_model_gives_the_scores_that_it_gave(cli, path):
     given, line = ("photo.png", 0) if path.name in TAKE_PHOTOS else ("features.h5", 3)
     printed = cli("predict", path, path.with_name(given), "--articles", path.with_name("new.json"), "--top=20")
     ranked = json.loads(printed.stdout.splitlines()[line])["classes"]
+    if path.name == "captions.h5":
+        assert (ranked[0]["name"], len(ranked)) == (max(SCORES[path], key=SCORES[path].get), len(SCORES[path]))
+        return
     margin = 0.03 if path.name in TAKE_PHOTOS else 1e-4  # processors round a network's products differently
     assert {entry["name"]: entry["score"] for entry in ranked} == pytest.approx(SCORES[path], abs=margin)
 
@@ -111,3 +122,11 @@ def test_a_model_of_captions_still_takes_a_shot_of_a_new_class(cli, path, tmp_pa
     lines = cli("predict", tmp_path / "grown.h5", tmp_path / "other.png", path.with_name("photo.png")).stdout
     best = [json.loads(line)["classes"][0]["name"] for line in lines.splitlines()]
     assert best == ["wug", max(SCORES[path], key=SCORES[path].get)]
+
+
+@pytest.mark.parametrize(
+    ("name", "outdated"), [("v2/captions.h5", True), ("v2/prototype.h5", False), ("v3/captions.h5", False)]
+)
+def test_only_a_model_whose_method_was_replaced_is_trained_again(name, outdated):
+    path = Path(__file__).parent / name
+    assert is_current(path, read_provenance(path), Settings()) != outdated

@@ -161,12 +161,12 @@ def test_an_artifact_of_the_wrong_kind(refusal, work, name):
 @pytest.mark.parametrize("name", READERS)
 def test_an_artifact_of_a_newer_version(refusal, work, name):
     if name.endswith(".json"):
-        (work / name).write_text(json.dumps(json.loads((work / name).read_text()) | {"format_version": 3}))
+        (work / name).write_text(json.dumps(json.loads((work / name).read_text()) | {"format_version": 4}))
     else:
         with h5py.File(name, "r+") as file:
-            file.attrs["format_version"] = 3
+            file.attrs["format_version"] = 4
     error = refusal(READERS[name].format(name))
-    assert f"{name}: format version 3" in error
+    assert f"{name}: format version 4" in error
     assert "upgrade attrtool" in error
 
 

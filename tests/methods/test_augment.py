@@ -148,7 +148,7 @@ def test_every_variant_of_the_paper_beats_the_model_before_its_shots(cli, hard, 
     assert Features.load(tmp_path / "e.h5").width == 20 + len(model.associations.attributes) * (
         variant != ["--no-semantic"]
     )
-    assert (model.scorers[0].regularisers["eta"] == 0) == (variant == ["--unsupervised"])
+    assert (model.scorer.regularisers["eta"] == 0) == (variant == ["--unsupervised"])
 
 
 def test_unlabelled_images_help_the_default_and_reach_the_autoencoder(cli, hard, tmp_path):
@@ -159,7 +159,7 @@ def test_unlabelled_images_help_the_default_and_reach_the_autoencoder(cli, hard,
         cli("augment", hard / "model.h5", given, *more, "-o", tmp_path / "h.h5")
         figures.append(evaluate(cli, "zero-shot", tmp_path / "h.h5", tmp_path)["top1"])
         cli("augment", hard / "model.h5", given, *more, *PAPER, "-o", tmp_path / "h.h5")
-        encoders.append(Model.load(tmp_path / "h.h5").scorers[0].encoder)
+        encoders.append(Model.load(tmp_path / "h.h5").scorer.encoder)
     assert figures[1] > figures[0]
     assert not np.allclose(*encoders)
 

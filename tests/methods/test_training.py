@@ -58,7 +58,7 @@ def test_an_unseen_classes_images_and_article_change_nothing_that_is_fitted(cli,
         builders.stages(cli, made, "--recipe", recipe, training=QUICK)
     one, other = (answers(cli, made / "model.h5", toy / "features.h5", "--among", "seen") for made in (first, second))
     assert one == other
-    one, other = (Model.load(made / "model.h5").scorer(PrototypeScorer) for made in (first, second))
+    one, other = (Model.load(made / "model.h5").scorer_of(PrototypeScorer) for made in (first, second))
     np.testing.assert_array_equal(one.dual, other.dual)
     np.testing.assert_array_equal(one.unseen_link, other.unseen_link)
 
@@ -136,8 +136,8 @@ def test_counts_are_prepared_as_histograms(toy):
     rng = np.random.default_rng(0)
     features.matrices[0].values = rng.poisson(np.exp(features.read()) * rng.uniform(1, 50, (960, 1))).astype(np.float32)
     associations = Associations.load(toy / "assoc.h5")
-    assert train(associations, features).scorers[0].space.histogram == "root"
-    assert train(associations, features, histogram="counts").scorers[0].space.histogram == "sum"
+    assert train(associations, features).scorer.space.histogram == "root"
+    assert train(associations, features, histogram="counts").scorer.space.histogram == "sum"
 
 
 def test_repair_restores_a_corrupted_table_and_leaves_a_clean_one():

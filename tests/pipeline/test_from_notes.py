@@ -50,10 +50,11 @@ def test_notes_and_a_folder_give_a_row_a_photo_and_say_what_to_do_next(sort, job
     assert [row["image"] for row in rows if row["verdict"] == "error"] == ["unsorted/broken.jpg"]
     assert {row["class"] for row in rows} <= {*job, ""}
     counts = [sum(row["verdict"] == verdict for row in rows) for verdict in ("sure", "doubtful", "unknown")]
-    assert said[-3] == "13 photos: {} sure, {} doubtful, {} unknown, 1 unreadable.".format(*counts)
+    assert said[-4] == "13 photos: {} sure, {} doubtful, {} unknown, 1 unreadable.".format(*counts)
+    assert said[-3].startswith("The notes can't tell these classes apart")
     assert said[-1].endswith("attrtool review work")
     before = stamps(Path("work"))
-    assert sort().stderr.splitlines()[-3:] == said[-3:]
+    assert sort().stderr.splitlines()[-4:] == said[-4:]
     assert not written(Path("work"), before)
 
 

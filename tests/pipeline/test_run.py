@@ -212,7 +212,7 @@ def test_the_paper_s_recipe_reaches_every_stage(run, here):
     run("features.npz", "--recipe=paper", "--epochs=2", "--hidden=16", "--no-flip", "--shots=shots.npz")
     model = Model.load("work/model.h5")
     assert (model.detector.predictor, model.associations.text.reader.weighting) == ("network", "paper")
-    assert [scorer.kind for scorer in model.scorers] == ["hybrid"]
+    assert model.scorer.kind == "hybrid"
     assert Model.load("work/text-only.h5").provenance.options.items() >= {"epochs": 2, "flip": False}.items()
 
 

@@ -24,7 +24,9 @@ def record(path, name, verdict="sure", **more):
 
 
 def test_a_verdict_needs_both_a_high_score_and_a_known_class():
-    found = verdicts(np.array([0.99, 0.4, 0.99, 0.99]), np.array([0.01, 0.01, 0.4, 0.9]))
+    found = verdicts(
+        np.array([0.99, 0.4, 0.99, 0.99]), np.array([0.01, 0.01, 0.4, 0.9]), np.array([0.8, 0.8, 1.3, 0.8])
+    )
     assert found == ["sure", "doubtful", "doubtful", "unknown"]
 
 

@@ -45,7 +45,7 @@ def test_scores_equal_a_literal_transcription_of_equation_9(paper_toy, binary, b
     choices = Choices(associations="binary" if binary else "continuous", transductive=batch)
     logits = Classifier(model, "unseen", choices).logits(features.take(np.flatnonzero(test)))
     np.testing.assert_allclose(
-        logits / model.scorers[0].scale, (raw[test] - reference.mean(0)) / reference.std(0), atol=2e-3
+        logits / model.scorer.scale, (raw[test] - reference.mean(0)) / reference.std(0), atol=2e-3
     )
 
 
@@ -72,7 +72,7 @@ def test_an_explanation_adds_up_and_quotes_the_article(cli, either, few, options
 def test_each_term_of_equation_9_is_what_the_table_and_the_encoded_image_give(cli, paper_toy, few, tmp_path):
     cli("encode", paper_toy / "model.h5", few, "-o", tmp_path / "encoded.h5")
     model, shown = Model.load(paper_toy / "model.h5"), Features.load(tmp_path / "encoded.h5").read()
-    scorer = model.scorers[0]
+    scorer = model.scorer
     for record, image in zip(predict(cli, paper_toy / "model.h5", few, "--explain"), shown, strict=True):
         entry = record["classes"][0]
         own = model.associations.weights[model.classes.index(entry["name"])]

@@ -51,7 +51,7 @@ def train_on_pixels(associations: Associations, images: Images, settings: Networ
     return seen.model(
         encoders=PixelNetwork(network=network),
         detector=PixelDetector(),
-        scorers=[replace(scorer, forecast=None)],
+        scorer=replace(scorer, forecast=None),
         fitted=fitted_digests(images, seen.labels),
     )
 
@@ -73,8 +73,6 @@ def joint_model(associations: Associations) -> Model:
         image_counts=(~associations.unseen).astype(int),
         encoders=encoders,
         detector=detector,
-        scorers=[
-            AttributeScorer(mean=np.zeros(count, np.float32), covariance=np.eye(count, dtype=np.float32), scale=1)
-        ],
+        scorer=AttributeScorer(mean=np.zeros(count, np.float32), covariance=np.eye(count, dtype=np.float32), scale=1),
         fitted=associations.joint_fitted,
     )

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from attrtool.arrays import Matrix
-from attrtool.methods.captions.job import as_words
+from attrtool.methods.captions.notes import as_words
 from attrtool.methods.captions.scorer import CaptionScorer
 from attrtool.methods.captions.tower import Embedder
 from attrtool.model import Model
@@ -24,11 +24,11 @@ class PhraseDetector(Detector):
     predictor: ClassVar[str] = "captions"
 
     def reader(self, model: Model, device: str) -> Callable[[Matrix], Matrix]:
-        scorer, associations = model.scorer(CaptionScorer), model.associations
+        scorer, associations = model.scorer_of(CaptionScorer), model.associations
         attributes = [as_words(attribute) for attribute in associations.attributes]
         is_read = associations.phrases | (associations.text is None)
         phrases = [attributes[column] for column in np.flatnonzero(is_read)]
-        presence = scorer.presence(phrases, Embedder(scorer.tower, device))
+        presence = scorer.presence(phrases, Embedder(scorer.towers[0], device))
         holding = defaultdict(list)
         for place, phrase in enumerate(phrases):
             for word in set(words_of(phrase)):
@@ -37,7 +37,7 @@ class PhraseDetector(Detector):
 
         def read(rows: Matrix) -> Matrix:
             presences = np.zeros((len(rows), len(attributes)), np.float32)
-            presences[:, is_read] = of_phrases = presence(scorer.tower.photos(rows))
+            presences[:, is_read] = of_phrases = presence(scorer.towers[0].photos(rows))
             for column in words:
                 presences[:, column] = of_phrases[:, holding[attributes[column]]].mean(axis=1)
             return presences

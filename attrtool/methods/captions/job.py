@@ -1,83 +1,74 @@
-"""What the text side reads of a model: its classes' texts, and a sample of its photos."""
+"""From a model's texts and photos to the arrays that are fitted on."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
 
-from attrtool import names
-from attrtool.arrays import Indices, Matrix, class_sums, unit
-from attrtool.artifacts.associations import Associations, Text
-from attrtool.methods.captions.captions import ClassText
-from attrtool.methods.captions.spelling import spoken_names
-from attrtool.methods.captions.tower import Tower
+from attrtool.arrays import Matrix, Vector, spans, unit
+from attrtool.methods.captions import nouns
+from attrtool.methods.captions.readings import NAME, PHRASE, SENTENCE, Readings
+from attrtool.methods.captions.tower import Embedder, Tower
+from attrtool.methods.kernel.analogy import FEWEST_TEACHERS
+from attrtool.methods.kernel.constants import DEFAULTS
+from attrtool.methods.kernel.fitting import Job
+from attrtool.methods.kernel.weighing import KINDS, Reading
+from attrtool.methods.prototypes.similarity import View, views_of
+from attrtool.model import Model
+from attrtool.photos import FrozenEncoders
 from attrtool.shots import Shots
 
-_MOST_PHOTOS = 1500  # labelled, and as many unlabelled
+_BLOCK_ROWS = 4096
 
 
-def class_texts(associations: Associations) -> list[ClassText]:
-    """Return what is written of each class. The attributes of a table made by people serve as phrases."""
-    text, found = associations.text, []
-    articles = dict(zip(text.descriptions.owners[::-1], text.descriptions.texts[::-1], strict=True)) if text else {}
-    struck = _with_excluded_phrases(text) if text else set()
-    given = text.descriptions.names if text else [""] * len(associations.classes)
-    written = [own or names.readable(name) for own, name in zip(given, associations.classes, strict=True)]
-    descriptions = [articles.get(row, "") for row in range(len(written))]
-    for row, name in enumerate(spoken_names(written, descriptions)):
-        mentions = associations.mentions(row)
-        if text:
-            phrases = {mention.attribute: mention.phrase for mention in mentions}
-        else:
-            phrases = {
-                int(column): associations.attributes[column] for column in associations.present[row].nonzero()[0]
-            }
-        spoken = {column: as_words(phrase) for column, phrase in phrases.items()}
-        sentences = [
-            " ".join(mention.sentence.lower().split()) for mention in mentions if mention.sentence not in struck
+class Reader:
+    """A model's texts, laid out to meet its rows of features. `readings` has each kind for each tower in turn."""
+
+    def __init__(self, model: Model, towers: Sequence[Tower], subject: str, terms: Readings) -> None:
+        assert isinstance(model.encoders, FrozenEncoders)
+        self.encoders, self.towers, self.terms = model.encoders, towers, terms
+        ends, embed = np.cumsum([tower.width for tower in towers]), Embedder(towers[0])
+        self.directions = np.split(terms.directions, ends[:-1], axis=1)  # of the terms, by each tower
+        self.readings = [
+            Reading(kind, tower.columns, tower.scale * terms.sums(own, place), terms.credence[place])
+            for tower, own in zip(towers, self.directions, strict=True)
+            for place, kind in enumerate(KINDS)
         ]
-        found.append(ClassText(name, descriptions[row], spoken, sentences))
-    return found
+        self.nouns, self._subject = nouns.noun_vectors(towers[0].backbone, embed), embed([subject])[0]
+
+    def rows(self, features: Matrix) -> Matrix:
+        """Return rows of features with each encoder's part at length 1."""
+        return np.hstack([unit(part) for part in self.encoders.split(np.asarray(features, np.float32))])
+
+    def rivals(self, rows: Matrix) -> Vector:
+        """Return the logit, beyond the subject's, of the general noun that fits each of such rows best."""
+        photos = rows[:, self.towers[0].columns]
+        logits: Vector = self.towers[0].scale * ((photos @ self.nouns.T).max(axis=1) - photos @ self._subject)
+        return logits
 
 
-def _with_excluded_phrases(text: Text) -> set[str]:
-    """Return the sentences that have a phrase which is no attribute."""
-    found, articles = text.descriptions.found, text.descriptions.texts
-    places = zip(found.phrases, found.articles, found.spans, strict=True)
-    return {articles[article][slice(*span)] for phrase, article, span in places if phrase not in text.columns}
+def job_of(reader: Reader, model: Model, shots: Shots) -> Job:
+    """Gather some photos. Shots are in the order of their digests, which is as good as random."""
+    loose = min(len(shots.unlabelled), DEFAULTS.most_photos)
+    job = Job(
+        readings=reader.readings,
+        rows=np.empty((len(shots.labels) + loose, reader.encoders.widths.sum()), np.float32),
+        widths=reader.encoders.widths,
+        labels=shots.labels,
+        rivals=np.empty(len(shots.labels) + loose, np.float32),
+        views=_views(reader, model, shots),
+    )
+    for source, start, count in (shots.rows, 0, len(shots.labels)), (shots.unlabelled, len(shots.labels), loose):
+        for span in spans(count, _BLOCK_ROWS):
+            job.rows[start:][span] = rows = reader.rows(source[span])
+            job.rivals[start:][span] = reader.rivals(rows)
+    return job
 
 
-def as_words(attribute: str) -> str:
-    """Return an attribute's name as the text tower is to read it."""
-    return " ".join(attribute.lower().replace("_", " ").replace("::", " ").split())
-
-
-@dataclass(frozen=True)
-class Photos:
-    """Some of a model's photos, and the mean of each class that has labelled ones."""
-
-    rows: Matrix  # (photos, width) by the captioning encoder, at unit length
-    joint: Matrix  # the same photos by all encoders
-    labels: Indices  # -1 for an unlabelled one
-    classes: Indices  # those with labelled photos
-    means: Matrix  # (those classes, width) at unit length
-
-    @classmethod
-    def of(cls, shots: Shots, tower: Tower) -> Self:
-        """Take the first of the shots. They are in the order of their digests, which is as good as random."""
-        labelled = np.flatnonzero(shots.labels >= 0)
-        classes, places = np.unique(shots.labels[labelled], return_inverse=True)
-        sources = [rows for rows in (shots.rows[labelled[:_MOST_PHOTOS]], shots.unlabelled[:_MOST_PHOTOS]) if len(rows)]
-        nothing = np.empty((0, tower.start + tower.width), np.float32)
-        features = np.concatenate(sources or [nothing], dtype=np.float32)
-        others = np.delete(features, np.s_[tower.start : tower.start + tower.width], axis=1)
-        labels = shots.labels[labelled[:_MOST_PHOTOS]]
-        return cls(
-            rows=tower.photos(features),
-            joint=np.hstack([tower.photos(features), unit(others)]),
-            labels=np.pad(labels, (0, len(features) - len(labels)), constant_values=-1),
-            classes=classes,
-            means=unit(
-                class_sums(tower.photos(shots.rows[labelled] if len(classes) else nothing), places, len(classes))
-            ),
-        )
+def _views(reader: Reader, model: Model, shots: Shots) -> dict[str, View]:
+    """Return the ways in which the classes' descriptions can be alike: by their words, and to the text tower."""
+    if len(teachers := np.unique(shots.labels[shots.labels >= 0])) < FEWEST_TEACHERS:
+        return {}
+    read = {f"captions of {KINDS[kind]}": reader.readings[kind] for kind in (NAME, PHRASE, SENTENCE)}
+    vectors = {name: reading.credence[:, None] * reading.vectors for name, reading in read.items()}
+    centred = {name: View(unit(own - own[teachers].mean(axis=0))) for name, own in vectors.items()}
+    return views_of(model.associations, teachers) | centred

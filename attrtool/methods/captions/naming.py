@@ -12,9 +12,7 @@ PLACEHOLDERS = ["class 1", "type b", "sp. 2", "sample 17", "x3", "unknown", "cat
 MADE_UP = "blorvik zantu quelm trebbin oshka mirdle vupa snerk dalomi frugget".split()
 
 _KNOWN, _UNKNOWN = -0.025, 0.01  # how much nearer a name is to made-up words than to general ones
-_LEAST_TO_MATCH = 5  # classes
-_MATCHING, _UNRELATED = 2.0, 0.5  # standard errors by which names are nearer to their own descriptions
-_DOUBT_IF_UNRELATED, _DOUBT_IF_FOREIGN = 0.7, 0.5
+_DOUBT_IF_FOREIGN = 0.7
 
 # A word with a digit or with no vowel, or a last word that is one letter or a Roman numeral.
 _CODE = regex.compile(r"[a-z]*\d[a-z\d]*|(?<![\w'])(?:[b-df-hj-np-tv-xz]{2,}\b|(?:[a-zα-ω]|[ivx]{2,4})$)")  # noqa: RUF001
@@ -63,18 +61,11 @@ def foreignness(names: Sequence[str]) -> Vector:
     return np.array([_DOUBT_IF_FOREIGN * (not regex.search(r"\p{Latin}", name)) for name in names])
 
 
-def mismatch(names: Matrix, looks: Matrix) -> float:
-    """Return the doubt of names that fit their own classes' looks no better than the others', as jargon does."""
-    if len(names) < _LEAST_TO_MATCH:
-        return 0.0
-    likeness = unit(names - names.mean(axis=0)) @ unit(looks - looks.mean(axis=0)).T
-    errors = likeness.diagonal().mean() * np.sqrt(len(names)) / (likeness.std() + 1e-9)
-    return float(np.interp(errors, [_UNRELATED, _MATCHING], [_DOUBT_IF_UNRELATED, 0]))
-
-
-def without_code(name: str) -> str:
-    """Return what is left of a name that is a code: `carabus` of `carabus sp. 3`."""
-    return " ".join(regex.findall(r"\p{L}+", _CODE.sub(" ", name)))
+def stems_of(names: Sequence[str], coded: Sequence[bool]) -> list[str]:
+    """Return what still tells something of each name that is a code, as `carabus` of `carabus sp. 3` does, or ""."""
+    stems = [" ".join(regex.findall(r"\p{L}+", _CODE.sub(" ", name))) for name in names]
+    differ = len({stem for stem, is_code in zip(stems, coded, strict=True) if is_code}) > 1
+    return [stem if is_code and differ else "" for stem, is_code in zip(stems, coded, strict=True)]
 
 
 def other_name(description: str) -> str | None:

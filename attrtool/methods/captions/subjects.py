@@ -1,4 +1,4 @@
-"""General words: the one that says what a job's photos show, and the others as rivals of its classes."""
+"""The subject: the general word that says what a job's photos show."""
 
 import numpy as np
 
@@ -29,11 +29,14 @@ def subject_of(texts: Matrix, photos: Matrix, general: Matrix) -> str:
     return GENERAL_WORDS[best] if np.average(fits, weights=weights) >= _FITTING_SHARE else ANY_SUBJECT
 
 
-def names_imply(subject: Vector, names: Matrix, general: Matrix) -> bool:
-    """Return whether most names call the subject to mind by themselves, as "gadwall" does a bird."""
+def names_imply(word: str, subject: Vector, names: Matrix, general: Matrix) -> bool:
+    """Return whether most names call the subject to mind by themselves, as "gadwall" does a bird.
+
+    Otherwise a bare name may call another picture to mind. `subject` embeds the `word`.
+    """
     middle = general.mean(axis=0)
     best_other = (names @ unit(general - middle).T).max(axis=1)
-    return bool(np.mean(names @ unit(subject - middle) >= best_other - 1e-3) >= 0.5)
+    return word == ANY_SUBJECT or bool(np.mean(names @ unit(subject - middle) >= best_other - 1e-3) >= 0.5)
 
 
 def rivals_of(subject: Vector, classes: Matrix, general: Matrix) -> Matrix:

@@ -24,9 +24,13 @@ class Tower:
     texts: list[str] = field(default_factory=list)
     vectors: Matrix = field(default_factory=lambda: np.empty((0, 0), np.float16))  # (texts, width)
 
+    @property
+    def columns(self) -> slice:
+        return slice(self.start, self.start + self.width)
+
     def photos(self, rows: Matrix) -> Matrix:
         """Return its columns of some rows of features, at unit length."""
-        return unit(np.asarray(rows[..., self.start : self.start + self.width], np.float32))
+        return unit(np.asarray(rows[..., self.columns], np.float32))
 
     def keeping(self, embedder: "Embedder") -> Self:
         """Return the tower with the embeddings of just those texts that the embedder was asked for."""

@@ -35,12 +35,12 @@ class Discriminants(Detector):
     bias: Vector
 
     def reader(self, model: Model, device: str) -> Callable[[Matrix], Matrix]:
-        space = model.scorer(PrototypeScorer).space
+        space = model.scorer_of(PrototypeScorer).space
         return lambda rows: sigmoid(whitened(space, rows) @ self.weights + self.bias)
 
     def with_classes(self, model: Model, device: str) -> Self:
         new = np.arange(len(self.bias), len(model.associations.attributes))
-        weights, bias = _of_phrases(model, model.scorer(PrototypeScorer), new)
+        weights, bias = _of_phrases(model, model.scorer_of(PrototypeScorer), new)
         return replace(self, weights=np.hstack([self.weights, weights]), bias=np.concatenate([self.bias, bias]))
 
 

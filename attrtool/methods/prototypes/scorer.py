@@ -9,7 +9,7 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, Vector, class_sums, padded, sigmoid
 from attrtool.artifacts.features import Features
 from attrtool.methods import ridge, space
-from attrtool.methods.folders.sorting import FEWEST_PHOTOS
+from attrtool.methods.kernel.sorting import FEWEST_PHOTOS
 from attrtool.methods.prototypes import outsiders, posterior, transduction
 from attrtool.methods.prototypes.directions import Directions
 from attrtool.methods.prototypes.posterior import ClassPoints, PriorCovariance
@@ -105,7 +105,8 @@ class PrototypeScorer(Scorer):
         if len(shots.unlabelled) >= FEWEST_PHOTOS and (evidence := updated.evidence):
             rows = space.whitened(self.space, shots.unlabelled[:])
             weights, bias = updated.class_points(model, every).form()
-            sums, counts = transduction.adapt(rows, rows @ weights.T + bias, model.unseen).evidence(rows)
+            alone = rows @ weights.T + bias
+            sums, counts = transduction.adapt(rows, alone, model.unseen).evidence(rows, alone)
             evidence.sums, evidence.counts = evidence.sums + sums, evidence.counts + counts
         return updated
 

@@ -10,7 +10,7 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, Vector, sigmoid
 from attrtool.artifacts.features import Features
 from attrtool.methods import space
-from attrtool.methods.folders.sorting import FEWEST_PHOTOS
+from attrtool.methods.kernel.sorting import FEWEST_PHOTOS
 from attrtool.methods.pairing import warn_of_ties
 from attrtool.methods.prototypes import outsiders, transduction
 from attrtool.methods.prototypes.detectors import Discriminants

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrtool.arrays import Mask, Matrix, Vector, sigmoid, softmax, unit
-from attrtool.methods.folders import graph
-from attrtool.methods.folders.memory import Memory, floor_of
-from attrtool.methods.folders.neighbours import Index
-from attrtool.methods.folders.sorting import Sorting, sort_folder
+from attrtool.methods.kernel import sorting
+from attrtool.methods.kernel.calibration import odds_of, scales_for
+from attrtool.methods.kernel.constants import FOR_BATCHES
+from attrtool.methods.kernel.regression import Kernel
+from attrtool.methods.kernel.sorting import Looks
+from attrtool.methods.kernel.space import Space, fit_space
 
 MOST_IMAGES = 8192
+_POOLING = 2.0  # how much surer the mean logits of a cluster are than those of one image
 _SHARE_STEPS = 30
 _USUAL_IMAGES = 5  # imagined ones, at the usual share
 _TRUST, _HALF_TRUST_IMAGES = 3.0, 10.0  # a class's share of the batch counts for this many photos at most
@@ -20,30 +23,45 @@ _TRUST, _HALF_TRUST_IMAGES = 3.0, 10.0  # a class's share of the batch counts fo
 class Batch:
     """A sorted batch."""
 
-    sorting: Sorting
-    memory: Memory
-    favour: Vector  # what each class's logit gained from the batch's share of unseen classes
+    space: Space
+    kernel: Kernel
+    looks: Looks
+    trust: float
+    name_odds: Vector  # (classes,) the log-odds that the images which each class gets are of that class, as a whole
 
     def logits(self, rows: Matrix, alone: Matrix) -> Matrix:
         """Return the logits of whitened rows, in the batch or not, given those that they have `alone`."""
-        rows = unit(rows)
-        recalled = self.memory.consult(rows).recall(self.memory.logits)
-        return self.sorting.of_any_photo(rows, alone + self.favour) + recalled
+        logits: Matrix = alone + self.looks(self.kernel(self.space.project(unit(rows))))
+        # A text errs alike on all images of a class, so none is surer than its cluster's name is.
+        best = logits.argmax(axis=1)
+        odds = np.minimum(odds_of(logits, best) / FOR_BATCHES.temperature, self.name_odds[best])
+        odds += (1 - self.trust) * (odds_of(logits, best) - odds)
+        return scales_for(logits, odds)[:, None] * logits
 
-    def evidence(self, rows: Matrix) -> tuple[Matrix, Vector]:
+    def evidence(self, rows: Matrix, alone: Matrix) -> tuple[Matrix, Vector]:
         """Return the sums and counts of labelled photos that the batch's whitened rows are worth."""
-        chances = softmax(self.sorting.logits)
+        chances = softmax(self.logits(rows, alone))
         counts = chances.sum(axis=0)
-        trust = _TRUST * self.sorting.trust / (counts + _HALF_TRUST_IMAGES)
+        trust = _TRUST * self.trust / (counts + _HALF_TRUST_IMAGES)
         return trust[:, None] * (chances.T @ rows), trust * counts
 
 
 def adapt(rows: Matrix, alone: Matrix, unseen: Mask) -> Batch:
     """Sort whitened rows, which have these logits alone. It first estimates the share of the classes in `unseen`."""
-    rows, favour = unit(rows), unseen * np.float32(_unseen_shift(alone, unseen))
-    found, cosines = Index(rows).nearest_others(np.arange(len(rows)), graph.NEIGHBOURS)
-    sorting = sort_folder(rows, alone + favour, np.full(len(rows), -1), found, cosines)
-    return Batch(sorting, Memory(rows, sorting.remainders(rows, alone + favour), floor_of(cosines)), favour)
+    favour, unlabelled = unseen * np.float32(_unseen_shift(alone, unseen)), np.full(len(rows), -1)
+    logits, rows = alone + favour, unit(rows)
+    variety = sorting.variety_of(rows, logits, FOR_BATCHES)
+    weights = sorting.class_weights(logits, unlabelled, variety)
+    trust = variety * sorting.trust_in(logits, FOR_BATCHES)
+    space = fit_space(rows, np.array(rows.shape[1:]), unlabelled, weights, len(unseen), trust, FOR_BATCHES)
+    points = space.project(rows)
+    some = np.random.default_rng(0).permutation(len(rows))[: FOR_BATCHES.landmarks]
+    kernel, listed = Kernel(points[some], FOR_BATCHES.sharpness), np.ones(len(unseen), bool)
+    looks = sorting.sort_folder(kernel, points, unlabelled[:0], logits, logits, listed, trust, FOR_BATCHES)
+    members = softmax(logits + looks(kernel(points)))
+    pooled = members.T @ logits / (members.sum(axis=0)[:, None] + 1) + looks.offsets
+    name_odds = odds_of(_POOLING * pooled, np.arange(len(pooled)))
+    return Batch(space, kernel, Looks(looks.coefficients, looks.offsets + favour), trust, name_odds)
 
 
 def _unseen_shift(logits: Matrix, unseen: Mask) -> float:

@@ -104,7 +104,7 @@ function verdictLegend(counts) {
 
 const EVIDENCE = {
   "remaining attributes": "its description",
-  sentences: "its description's whole sentences",
+  sentences: "its description read as a whole",
   name: "its name",
   examples: "labelled photos",
   folder: "similar photos in the folder",
@@ -125,7 +125,7 @@ function phraseList({ because = [], against = [], neighbours = [] }) {
       presence,
       place < because.length,
       presence < 0.25 ? "not seen" : presence < 0.5 ? "faint" : "seen",
-      sentence && element("q", {}, marked(sentence, [attribute])),
+      sentence && sentence !== attribute && element("q", {}, marked(sentence, [attribute])),
     );
   const alike = neighbours.map(({ image }) => fileName(image)).join(", ");
   const nearest = alike && element("li", { className: "alike source" }, `Its most similar labelled photos: ${alike}`);

@@ -2,20 +2,17 @@
 
 import re
 import zlib
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from attrtool import api
-from attrtool.arrays import unit
+from attrtool.arrays import softmax, unit
 from attrtool.artifacts.features import Backbone, FeatureMatrix, Features
 from attrtool.encoders import backbones, texts
-from attrtool.methods.captions import fitting, naming, presence, subjects, wording
-from attrtool.methods.captions.captions import Captions, Wording
-from attrtool.methods.captions.job import class_texts
-from attrtool.model import Classes, Model
-from attrtool.photos import FrozenEncoders
+from attrtool.methods.captions import naming, presence, readings, subjects
+from attrtool.methods.captions.notes import class_texts
+from attrtool.model import Model
 from attrtool.prediction.answers import answer
 from attrtool.prediction.classifier import Classifier
 from attrtool.settings import Settings
@@ -63,10 +60,7 @@ def photos(*shown):
 
 def model_of(notes, subject="bird", **options):
     associations = api.mine(api.articles(notes), text_encoder="none", **options)
-    classes = Classes(associations=associations, described=np.ones(len(notes), bool), image_counts=np.zeros(len(notes)))
-    encoders = FrozenEncoders.of(photos("any"))
-    detector, scorer = fitting.fit(classes, encoders, subject, "cpu")
-    return Model(**vars(classes), encoders=encoders, detector=detector, scorers=[scorer], fitted=np.empty(0, np.uint64))
+    return api.train(associations, photos("any").take(np.arange(0)), subject=subject)
 
 
 def explained(model, shown):
@@ -74,34 +68,39 @@ def explained(model, shown):
     return {entry["name"]: entry for entry in record["classes"]}
 
 
-def test_a_logit_is_the_sum_of_its_name_and_phrases():
-    for entry in explained(model_of(NOTES), "ruby red crest").values():
+def assert_adds_up(entries):
+    for entry in entries:
         parts = [reason["contribution"] for reason in entry["because"]] + list(entry["other"].values())
-        assert sum(parts) == pytest.approx(entry["logit"], abs=1e-4)
+        assert sum(parts) == pytest.approx(entry["logit"], abs=1e-3)
+
+
+def test_a_logit_is_the_sum_of_its_terms_and_the_scores_are_their_softmax():
+    entries = explained(model_of(NOTES), "ruby red crest").values()
+    assert_adds_up(entries)
+    chances = softmax(np.array([entry["logit"] for entry in entries]))
+    np.testing.assert_allclose([entry["score"] for entry in entries], chances, atol=1e-5)
 
 
 def test_reasons_say_what_the_photo_shows_and_lacks():
     name, best = next(iter(explained(model_of(NOTES), "ruby red crest").items()))
-    first = best["because"][0]
-    assert (name, first["attribute"], first["sentence"]) == ("ruby", "red crest", NOTES["ruby"])
-    assert first["presence"] > 0.9
-    assert best["other"]["name"] > first["contribution"]
+    reasons = {reason["attribute"]: reason for reason in best["because"]}
+    assert (name, reasons["red crest"]["sentence"]) == ("ruby", NOTES["ruby"])
+    assert reasons["red crest"]["presence"] > 0.9
+    assert best["other"]["name"] > reasons["red crest"]["contribution"] > 0
+    lacking = [reason for entry in explained(model_of(NOTES), "ruby crest").values() for reason in entry["against"]]
+    assert lacking and all(reason["presence"] < 0.5 and reason["attribute"] != reason["sentence"] for reason in lacking)
 
 
-def test_removing_a_phrase_takes_away_about_its_contribution():
-    parts = "red crest, a black tail, a blue nape, a green bill, a yellow leg, a white rump"
-    notes = NOTES | {"ruby": f"It has a {parts}."}
-    before = explained(model_of(notes), "red crest")["ruby"]
-    after = explained(model_of(notes | {"ruby": notes["ruby"].replace("red crest, a ", "")}), "red crest")["ruby"]
-    assert before["logit"] - after["logit"] == pytest.approx(before["because"][0]["contribution"], rel=0.25)
-
-
-def test_a_description_pays_for_its_squared_length():
-    captions = model_of({f"sp. {number}": note for number, note in enumerate(NOTES.values())}).scorers[0].captions
-    free, paying = (captions.vectors(Wording(cost=cost)) for cost in (0.0, 0.5))
-    lengths = np.square(free - captions.subject).sum(axis=1)
-    assert lengths.min() > 0.01
-    np.testing.assert_allclose(paying, free - 0.5 * np.outer(lengths, captions.subject), atol=1e-5)
+def test_a_phrase_s_contribution_is_its_weighed_product_with_the_photo():
+    model, photo = model_of(NOTES), embed(["bird red crest"])[0]
+    subject, *phrases = embed(["bird", "bird with red crest", "bird with black tail"])
+    crest, tail = (vector - vector @ subject * subject for vector in phrases)
+    best = explained(model, "red crest")["ruby"]
+    (reason,) = [reason for reason in best["because"] if reason["attribute"] == "red crest"]
+    weights = model.scorer.fit.weights[:, model.classes.index("ruby")]
+    names = weights[:2] @ (embed(["ruby bird", "ruby"]) - subject)
+    expected = weights[readings.PHRASE] * crest @ photo / np.linalg.norm(crest + tail) / (names @ photo)
+    assert reason["contribution"] / best["other"]["name"] == pytest.approx(expected, rel=0.02)
 
 
 def test_the_tower_reads_a_folder_s_name_as_prose(calls):
@@ -125,8 +124,8 @@ def test_an_excluded_phrase_takes_its_sentence_with_it(tmp_path):
         words, stages.topics(words, TopicSettings()), VocabularySettings(), None, tmp_path / "excluded.txt"
     )
     first, second, *_ = class_texts(stages.init_assoc(words, chosen, Settings()))
-    assert (list(first.phrases.values()), first.sentences) == (["black tail"], [])
-    assert second.sentences == 2 * [NOTES["azure"].lower()]
+    assert (list(first.phrases.values()), first.sentences) == (["black tail"], {})
+    assert list(second.sentences) == [NOTES["azure"]]
 
 
 def test_made_up_names_are_doubted_unless_they_stand_among_known_ones():
@@ -136,16 +135,32 @@ def test_made_up_names_are_doubted_unless_they_stand_among_known_ones():
     assert not naming.strangeness(np.vstack([faint, embed(["dog a", "bird b"])]), made_up, general).any()
 
 
-def test_names_that_fit_no_description_are_doubted():
-    looks = embed(COLOURS)
-    assert naming.mismatch(embed([f"{colour} bird" for colour in COLOURS]), looks) == 0
-    assert naming.mismatch(embed([f"{colour} bird" for colour in np.roll(COLOURS, 1)]), looks) > 0.5
+def test_a_sentence_with_no_phrase_is_the_reason():
+    plain = "Mostly it skulks, ruffled, somewhere beneath reeds."
+    model = model_of(NOTES | {"sp. 9": f"{plain} It sings."})
+    name, best = next(iter(explained(model, "skulks ruffled beneath reeds").items()))
+    assert (name, best["because"][0]["attribute"], best["because"][0]["sentence"]) == ("sp. 9", plain, plain)
+    assert best["other"]["sentences"] > 0
 
 
-def test_a_description_with_no_looks_scores_as_the_name_does():
-    model = model_of(dict.fromkeys(NOTES, "It has a loud song and a varied diet."))
-    alone = replace(model, scorers=[model.scorers[0].names_alone(model)])
-    assert np.allclose(*(Classifier(own).logits(photos("ruby", "moss")) for own in (model, alone)))
+def test_a_sentence_is_read_without_the_class_s_name(calls):
+    model_of({"ruby": "The Ruby has a red crest.", "moss": "It is green."})
+    assert "bird the bird has a red crest" in {text for call in calls for text in call}
+
+
+def test_every_encoder_that_reads_text_counts_and_the_photos_weigh_them():
+    shown = [f"{name} {looks} {number}" for name, looks in LOOKS.items() for number in range(12)]
+    good, noise = photos(*shown).matrices[1].values, np.random.default_rng(0).normal(size=(len(shown), WIDTH))
+    matrices = [
+        FeatureMatrix(rows.astype("f4"), Backbone("captioner", size)) for size, rows in enumerate([noise, good])
+    ]
+    folder = Features(matrices=matrices, labels=np.full(len(shown), -1), classes=[])
+    model = api.train(api.mine(api.articles(NOTES), text_encoder="none"), unlabelled=folder, subject="bird")
+    blind, sound = model.scorer.fit.weights.reshape(2, -1).sum(axis=1)
+    assert sound > 10 * blind > 0
+    records = list(api.predict(model, folder, explain=True))
+    assert [record["classes"][0]["name"] for record in records] == [text.split()[0] for text in shown]
+    assert_adds_up(records[0]["classes"])
 
 
 def test_a_class_added_later_scores_as_if_it_had_been_there():
@@ -159,21 +174,21 @@ def test_a_class_added_later_scores_as_if_it_had_been_there():
 
 def test_a_stored_model_needs_no_text_tower(tmp_path, calls):
     model = model_of(NOTES)
-    assert len(calls) == 2
+    calls.clear()
     model.save(tmp_path / "model.h5")
     loaded = Model.load(tmp_path / "model.h5").refitted()
     assert explained(loaded, "red crest") == explained(model, "red crest")
-    loaded.scorers[0].names_alone(loaded)
+    loaded.scorer.names_alone(loaded)
     (presences,) = loaded.presences(photos("red crest", "wings"))
     column = model.associations.attributes.index("red crest")
     assert presences[0, column] > presences[1, column]
-    assert len(calls) == 2
+    assert not calls
 
 
-def test_a_foreign_photo_loses_to_a_general_word():
-    model = model_of(NOTES)
-    scoring, rows = Classifier(model).scorings[0], embed(["ruby bird", "vehicle"])
-    assert list(scoring.rival(rows) > scoring.logits(rows).max(axis=1)) == [False, True]
+def test_a_foreign_photo_is_unknown_and_gets_a_general_noun():
+    own, foreign = api.predict(model_of(NOTES), photos("ruby red crest", "tractor " * 20))
+    assert own["unknown"] < 0.1 and "looks_like" not in own
+    assert (foreign["verdict"], foreign["looks_like"]) == ("unknown", "tractor")
 
 
 def test_photos_tell_the_subject_and_unlike_classes_have_none():
@@ -203,26 +218,6 @@ def test_other_names():
     assert naming.other_name("The gadwall (Anas strepera) is a duck.") == "anas strepera"
     assert naming.other_name("Mallow, also known as Malva, is a plant.") == "malva"
     assert naming.other_name("It is grey. Its young are known as ducklings.") is None
-
-
-@pytest.mark.parametrize(("count", "labelled", "changes"), [(30, True, True), (30, False, True), (4, True, False)])
-def test_only_enough_photos_overrule_the_wording(count, labelled, changes):
-    rng = np.random.default_rng(0)
-    truth, labels = unit(rng.normal(size=(count, 64))), np.repeat(np.arange(count), 6)
-    rows = unit(truth[labels] + 0.15 * rng.normal(size=(len(labels), 64)))
-    prompts, none = np.stack([truth, unit(rng.normal(size=truth.shape)), 0 * truth]), np.empty(0, int)
-    captions = Captions(
-        subject=truth[0],
-        prompts=prompts,
-        doubt=np.zeros(count),
-        muted=np.zeros(count),
-        sentences=0 * truth,
-        owners=none,
-        attributes=none,
-        directions=rows[:0],
-    )
-    chosen = wording.chosen(Wording(), captions, rows, labels if labelled else 0 * labels - 1, rows)
-    assert (chosen.bare > 0) == changes
 
 
 def test_labelled_classes_sharpen_a_presence():

@@ -68,7 +68,7 @@ def test_what_a_description_promises_and_the_photo_lacks_counts_against_it(toy, 
 
 @pytest.mark.parametrize("row", [0, -1])
 def test_the_attributes_directions_sum_to_what_a_regression_on_the_other_classes_predicts(model, row):
-    scorer, row = model.scorers[0], np.argsort(model.unseen, kind="stable")[row]
+    scorer, row = model.scorer, np.argsort(model.unseen, kind="stable")[row]
     views, teaching = similarity.views_of(model.associations, model.teaching), model.teaching
     kernel = similarity.blend(views, scorer.views, teaching, teaching)
     means = (kernel + scorer.ridge * np.eye(len(teaching))) @ scorer.dual + scorer.intercept
@@ -85,7 +85,7 @@ def test_shots_take_over_from_the_description_and_are_shown(toy, model, features
     before, after = explained(model, image, name), explained(taught, image, name)
     assert "examples" not in before["other"] and after["other"]["examples"] > 0
     assert after["other"]["remaining attributes"] < before["other"]["remaining attributes"]
-    rows = space.whitened(model.scorers[0].space, features.read(np.arange(20)))
+    rows = space.whitened(model.scorer.space, features.read(np.arange(20)))
     assert after["neighbours"][0]["image"] == f"{np.linalg.norm(rows[1:] - rows[0], axis=1).argmin() + 1}.jpg"
 
 
