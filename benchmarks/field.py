@@ -44,6 +44,17 @@ def field(job):
     return _beside_peers(job, field_jobs(job))
 
 
+def untold(job):
+    """The same where attrtool is not told the subject"""
+    for some, rows in field_jobs(job.untold()):
+        named, _, _, verdict = some.answers(some.train(unlabelled=rows), job.photos(rows))
+        yield "Right", listed_right(some, rows, named)
+        yield (
+            "Listed photos that are unknown",
+            100 * np.mean(verdict[np.isin(job.truth[rows], some.listed or job.noted)] == "unknown"),
+        )
+
+
 def wanted(job):
     """Two wanted classes among up to 16, with no labels: their photos that are right"""
     return _beside_peers(job, wanted_jobs(job))
@@ -118,4 +129,4 @@ def answers(job):
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "The number of unique classes")  # the peer's first answers are all of new classes
-    command_of(__doc__, field, wanted, trust, answers, usual=SUBJECTS)()
+    command_of(__doc__, field, untold, wanted, trust, answers, usual=SUBJECTS)()

@@ -53,6 +53,7 @@ class Job:
     nameless: bool = False
     listed: tuple[int, ...] | None = None
     unseen: tuple[int, ...] = ()
+    subject: str = ""  # in place of the data set's own
 
     @cached_property
     def _stored(self):
@@ -96,7 +97,12 @@ class Job:
     def train(self, labelled=NO_ROWS, unlabelled=NO_ROWS):
         """Return the model of the default recipe, which is told only the subject."""
         photos, folder = self.photos(labelled, labelled=True), self.photos(unlabelled)
-        return api.train(_associations(self), photos, unlabelled=folder, subject=SUBJECTS[self.name])
+        return api.train(_associations(self), photos, unlabelled=folder, subject=self.subject or SUBJECTS[self.name])
+
+    def untold(self):
+        """Return the job with the subject that attrtool works out from its notes and photos."""
+        model = api.train(_associations(self), self.photos(NO_ROWS), unlabelled=self.photos(self.rows))
+        return replace(self, subject=model.scorer.subject)
 
     def answers(self, model, photos, among="all", **choices):
         """Return each photo's best class as a label of the data set, its score, its `unknown` and its verdict."""

@@ -24,9 +24,9 @@ from benchmarks.tables import Figures
 from benchmarks.verdicts_jobs import published, simulated
 
 _PHOTOS = 200  # of a simulated job
-_UNLISTED_SHARE = 0.3
+_UNLISTED_SHARE = 0.35
 _NAMELESS = 0.3  # the weight of a job with codes for names
-_OTHER_CLASSES = 1.4  # that of a folder of only unlisted classes, where the regression guards `sure`
+_OTHER_CLASSES = 2.2  # that of a folder of only unlisted classes, where the regression guards `sure`
 _FEW = 10  # photos that are added to each kind, so that a handful doesn't weigh as much as a whole job
 _PENALTY = 0.02
 # Any other sign can only speak for the answer.

@@ -44,8 +44,9 @@ def published(name):
 
 
 def simulated(name):
-    """Yield other draws, of every kind of job that a user may have, with and without labels."""
-    for job in Job(name), Job(name, nameless=True):
+    """Yield other draws, of every kind of job that a user may have, with and without labels or a subject."""
+    untold = Job(name).untold()
+    for job in Job(name), Job(name, nameless=True), *[untold] * (untold.subject != SUBJECTS[name]):
         runs = (1 if len(job.noted) > 50 else 4) * (2 - job.nameless)
         for run, case in enumerate(_folders("Field", job, field_jobs(job, FIRST_SEED, runs))):
             rounds = list(reviewed(case))

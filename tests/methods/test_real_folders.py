@@ -29,6 +29,11 @@ def test_field_folders_are_sorted_without_labels(name, least):
     assert np.mean([listed_right(job, rows, answers(job, job.photos(rows))[0]) for job, rows in folders]) > least
 
 
+def test_names_that_like_every_photo_do_not_hide_a_folder_s_classes():
+    job = Job("steel").untold()
+    assert listed_right(job, job.rows, answers(job, job.photos(job.rows))[0]) > 75
+
+
 @pytest.mark.parametrize("name", ["landuse", "camtrap", "plants"])
 def test_someone_who_seeks_two_classes_gets_few_wrong_sure_answers(name):
     wrong = []

@@ -103,8 +103,10 @@ def fit(job: Job, constants: Constants = DEFAULTS, candidates: Indices | None = 
     usual = weighing.mixture(job.readings, constants)
     logits = np.stack([reading.logits(rows) for reading in job.readings])
     texts = np.einsum("rc,rpc->pc", usual, logits)
-    variety = sorting.variety_of(rows[loose], texts[np.ix_(loose, listed[:-1])], constants)
-    trust = variety * sorting.trust_in(texts[np.ix_(loose, listed[:-1])], constants)
+    described = logits[[reading.kind in weighing.DESCRIPTIONS for reading in job.readings]].sum(axis=0)
+    cells = np.ix_(loose, listed[:-1])
+    variety = sorting.variety_of(rows[loose], [texts[cells], described[cells]], constants)
+    trust = variety * sorting.trust_in(texts[cells], constants)
     weights = sorting.class_weights(texts, labels, variety)
 
     space = fit_space(rows, job.widths, labels, weights, job.classes, trust, constants)

@@ -1,5 +1,6 @@
 """Sorting a folder: mean-field ascent on the objective of docs/methods.md, a form of discriminative clustering."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,18 +27,20 @@ class Looks:
         return logits
 
 
-def variety_of(rows: Matrix, logits: Matrix, constants: Constants) -> float:
-    """Return from 0, if a folder seems to hold one class, to 1: by how far its logits differ from cluster to cluster.
+def variety_of(rows: Matrix, readings: Sequence[Matrix], constants: Constants) -> float:
+    """Return from 0, if a folder seems to hold one class, to 1: by how far any of some logits differ between clusters.
 
     The photos of one class differ too, by specimen or by pose, and must not be dealt out to the other classes.
     """
-    if len(logits) < FEWEST_PHOTOS:
+    if len(rows) < FEWEST_PHOTOS:
         return 0.0
-    centred = logits - logits.mean(axis=1, keepdims=True)
-    means, nearest = centred.mean(axis=0), nearest_others(rows - rows.mean(axis=0), 2)
-    shared = max(np.mean((centred - means) * (centred[nearest].mean(axis=1) - means)), 0)
-    share = (shared + 1e-6) / (shared + np.square(means).mean() + 1e-6)
-    return float(np.clip(share / constants.least_variety - 1, 0, 1))
+    nearest, shares = nearest_others(rows - rows.mean(axis=0), 2), []
+    for logits in readings:
+        centred = logits - logits.mean(axis=1, keepdims=True)
+        means = centred.mean(axis=0)
+        shared = max(np.mean((centred - means) * (centred[nearest].mean(axis=1) - means)), 0)
+        shares.append(shared / (shared + np.square(means).mean() + 1e-6) if logits.shape[1] > 1 else 1)
+    return float(np.clip(max(shares) / constants.least_variety - 1, 0, 1))
 
 
 def class_weights(logits: Matrix, labels: Indices, variety: float) -> Vector:
@@ -47,7 +50,7 @@ def class_weights(logits: Matrix, labels: Indices, variety: float) -> Vector:
     """
     members = softmax(2 * logits)
     members[labels >= 0] = labels[labels >= 0, None] == np.arange(logits.shape[1])
-    weights: Vector = members @ (1 / (members.sum(axis=0) + 0.5))
+    weights: Vector = np.sum(members / (members.sum(axis=0) + 0.5), axis=1)
     weights[labels < 0] /= max(weights[labels < 0].sum(), 1) ** (1 - variety)
     weights[labels < 0] *= variety if (labels >= 0).any() else 1
     return weights

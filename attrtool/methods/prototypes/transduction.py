@@ -50,7 +50,7 @@ def adapt(rows: Matrix, alone: Matrix, unseen: Mask) -> Batch:
     """Sort whitened rows, which have these logits alone. It first estimates the share of the classes in `unseen`."""
     favour, unlabelled = unseen * np.float32(_unseen_shift(alone, unseen)), np.full(len(rows), -1)
     logits, rows = alone + favour, unit(rows)
-    variety = sorting.variety_of(rows, logits, FOR_BATCHES)
+    variety = sorting.variety_of(rows, [logits], FOR_BATCHES)
     weights = sorting.class_weights(logits, unlabelled, variety)
     trust = variety * sorting.trust_in(logits, FOR_BATCHES)
     space = fit_space(rows, np.array(rows.shape[1:]), unlabelled, weights, len(unseen), trust, FOR_BATCHES)

@@ -238,7 +238,7 @@ def test_photos_labelled_none_make_their_like_unknown():
 
 
 def test_another_encoder_is_sure_less_often():
-    world = World(text_error=1.3)
+    world = World(text_error=2.0)
     job = world.job(None, folder := world.photos(20))
     usual, cautious = (judged(job, folder, cautious)[2] for cautious in (False, True))
     assert cautious.sum() < usual.sum() and not (cautious & ~usual).any()
