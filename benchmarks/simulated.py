@@ -32,6 +32,7 @@ class Case:
     scored: np.ndarray
     among: np.ndarray | None = None  # the listed classes that compete, by their place
     strangers: Job | None = None  # another data set, if the folder and the scored rows are of that
+    later: bool = False  # whether the strangers come only afterwards, so that the folder is the source's
 
     def columns(self, rows):
         """Return the place of each row's class among the listed ones, or -1."""
@@ -62,7 +63,8 @@ class Case:
 
     def fit(self, constants=DEFAULTS):
         """Return the job, the model that is fitted to it, and that model's evidence for the scored rows."""
-        job = self.job(*(np.random.default_rng(0).permutation(rows) for rows in (self.labelled, self.folder)))
+        taught = replace(self, strangers=None) if self.later else self
+        job = taught.job(*(np.random.default_rng(0).permutation(rows) for rows in (self.labelled, self.folder)))
         fitted = fitting.fit(job, constants, self.among)
         return job, fitted, fitted.evidence(job.readings, self.job(NO_ROWS, self.scored).rows)
 

@@ -88,3 +88,4 @@ def _of_size(job, size, run):
         other = Job([name for name in SUBJECTS if name != job.name][(run + step) % 8])
         rows = rng.permutation(other.rows)[:200]
         yield Case("Foreign", job, listed, given, rows if is_folder else NO_ROWS, rows, strangers=other)
+    yield Case("Foreign, later", job, listed, NO_ROWS, rest, rows, strangers=other, later=True)

@@ -93,3 +93,10 @@ def test_only_a_batch_unlike_the_folder_is_warned_of():
     model = job.train(unlabelled=job.rows[::2])
     assert drift_warning(model, job.photos(job.rows[1::2])) is None
     assert "--transductive" in drift_warning(model, other.photos(other.rows))
+
+
+@pytest.mark.parametrize("other", ["plants", "steel", "camtrap"])
+def test_an_even_folder_does_not_vouch_for_later_photos_of_something_else(other):
+    job, later = Job("landuse"), Job(other)
+    *_, verdict = job.answers(job.train(unlabelled=job.rows), later.photos(later.rows[::3]))
+    assert np.mean(verdict == "sure") <= 0.02

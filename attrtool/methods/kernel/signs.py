@@ -15,10 +15,17 @@ from attrtool.methods.kernel.space import nearest_others
 
 UNLABELLED = -2
 _POOLED, _POOLING = 12, (0.2, 0.6)  # nearest landmarks, and the cosines between which their weight rises to 1
+_AT_HOME = 0.4, 0.55  # cosines with the nearest landmark, between which a photo comes to be one of the folder
 _SPREADS = 1.5, 2.2  # of a text's logits over a folder: where the encoder is blind to it, and where it knows it
 _HARDENING = 10.0  # of logits, so that their softmax is nearly a choice
 _MATCHING_LEAD = -2.0
 _FOREIGN_LEAD = -5.0  # over the general nouns; below it, even texts that know little are far from a photo
+
+
+def folder_trust(fitted: Fit, seen: Evidence) -> Vector:
+    """Return how far the folder speaks for each photo. A later photo that is like none of it is judged by itself."""
+    trust: Vector = fitted.trust * np.interp(seen.cosines.max(axis=1, initial=0), _AT_HOME, (0, 1))
+    return trust
 
 
 def _pooling(cosines: Matrix) -> tuple[Indices, Matrix]:
@@ -126,7 +133,11 @@ class Context:
         texts = _pooled(seen.texts, self.texts, *near)[:, candidates]
         offsets = (fitted.examples.offsets + fitted.folder.offsets)[candidates]
         level, lead = usual[cells], usual[:, candidates].max(axis=1) - usual[:, -1]
-        odds, trust, ones = _damped(odds_of(seen.logits[:, candidates], place)), fitted.trust, np.ones(len(best))
+        odds, trust, ones = (
+            _damped(odds_of(seen.logits[:, candidates], place)),
+            folder_trust(fitted, seen),
+            np.ones(len(best)),
+        )
         contrast, pooled_odds = (level - self.medians[best]).clip(0, 8), odds_of(texts + offsets, place).clip(-3, 8)
         informed, blind = 1 - trust * (1 - self.informed), trust * (1 - self.informed)
         labels, cosines = self.labels[self.labels != UNLABELLED], seen.cosines[:, self.labels != UNLABELLED]

@@ -11,7 +11,7 @@ import numpy as np
 from attrtool.arrays import Indices, Matrix, Vector, sigmoid
 from attrtool.methods.kernel.calibration import scales_for
 from attrtool.methods.kernel.fitting import Evidence, Fit
-from attrtool.methods.kernel.signs import Context
+from attrtool.methods.kernel.signs import Context, folder_trust
 
 COEFFICIENTS = Path(__file__).with_name("verdicts.json")
 # The first is fitted with a fixed share of unlisted photos in every job, so that where the signs say nothing, no photo
@@ -47,7 +47,8 @@ def design(
 ) -> tuple[dict[str, Vector], Matrix]:
     """Return some photos' signs with a constant, and how far each is in each of the SITUATIONS."""
     pictured = np.isin(candidates[seen.logits[:, candidates].argmax(axis=1)], context.labels)
-    situations = np.kron(np.c_[~pictured, pictured], [1 - fitted.trust, fitted.trust])
+    trust = folder_trust(fitted, seen)
+    situations = np.repeat(np.c_[~pictured, pictured], 2, axis=1) * np.tile(np.c_[1 - trust, trust], 2)
     return context.signs(fitted, seen, rivals, candidates) | {"constant": np.ones(len(rivals))}, situations
 
 
