@@ -65,4 +65,4 @@ class Constants:
 
 DEFAULTS = Constants()
 # For a batch of imported features. Their logits are calibrated on seen classes, and its candidates mostly occur.
-FOR_BATCHES = Constants(look_weight=27.0, temperature=2.4, least_balance=0.55, unevenness=0.06, rounds=10)
+FOR_BATCHES = Constants(look_weight=18.0, temperature=2.4, least_balance=0.4, unevenness=0.06, rounds=10)
